@@ -1,0 +1,75 @@
+// Package labtest starts real servers on loopback for the tests of this module.
+package labtest
+
+import (
+	"bytes"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Program gives the path of a program on PATH. Where it is missing the test is skipped, or fails if
+// HTTPTASK_REQUIRE_SERVERS is set.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		if os.Getenv("HTTPTASK_REQUIRE_SERVERS") != "" {
+			tb.Fatalf("this test needs the program %s on PATH", name)
+		}
+		tb.Skipf("this test needs the program %s on PATH", name)
+	}
+	return path
+}
+
+// FreeAddr gives a loopback host:port on which nothing listens.
+func FreeAddr(tb testing.TB) string {
+	tb.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(tb, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Start runs cmd until the test ends, and returns once it listens on addr. A failed test logs what it printed.
+func Start(tb testing.TB, cmd *exec.Cmd, addr string) {
+	tb.Helper()
+	var output lockedBuffer
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+	require.NoError(tb, cmd.Start())
+	tb.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		defer time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+		_ = cmd.Wait()
+		if tb.Failed() {
+			tb.Logf("%s printed:\n%s", cmd.Path, output.String())
+		}
+	})
+	require.Eventually(tb, func() bool {
+		conn, err := net.Dial("tcp", addr)
+		return err == nil && conn.Close() == nil
+	}, time.Minute, 20*time.Millisecond, "%s does not listen on %s", cmd.Path, addr)
+}
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}

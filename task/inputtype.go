@@ -1,0 +1,16 @@
+package task
+
+import (
+	"slices"
+	"strings"
+)
+
+// InputType is the type of a callback's input: "string", "number", "boolean", "object" or "array", in any case, with
+// "optional " before it if the input may be absent or null.
+type InputType string
+
+// Parse gives the JSON type's name in lower case and whether the input is optional. ok is false for an unknown type.
+func (t InputType) Parse() (name string, optional, ok bool) {
+	name, optional = strings.CutPrefix(strings.Join(strings.Fields(strings.ToLower(string(t))), " "), "optional ")
+	return name, optional, slices.Contains([]string{"string", "number", "boolean", "object", "array"}, name)
+}
