@@ -1,0 +1,150 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// jsonReader builds a tree from the tokens of valid JSON.
+type jsonReader struct {
+	text   []byte
+	tokens *json.Decoder
+	// start and end bound the last token, with the punctuation before it. line is the line on which it ends.
+	start, end, line int
+}
+
+func readJSON(text []byte) (*Node, error) {
+	r := jsonReader{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), line: 1}
+	r.tokens.UseNumber()
+	return r.value(0)
+}
+
+func (r *jsonReader) next() (json.Token, error) {
+	token, err := r.tokens.Token()
+	r.start, r.end = r.end, int(r.tokens.InputOffset())
+	source := r.text[r.start:r.end]
+	r.line += bytes.Count(source, newline)
+	if text, ok := token.(string); ok && strings.ContainsRune(text, utf8.RuneError) && hasLoneSurrogate(source) {
+		return nil, errorAt(r.line, `a \u escape is half of a surrogate pair; write both halves, or the character`)
+	}
+	return token, err
+}
+
+// escapes matches each escape of a JSON string, and captures a surrogate that has no partner.
+var escapes = regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)`)
+
+// hasLoneSurrogate finds what encoding/json replaces in silence.
+func hasLoneSurrogate(source []byte) bool {
+	for _, match := range escapes.FindAllSubmatch(source, -1) {
+		if match[1] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *jsonReader) value(depth int) (*Node, error) {
+	token, err := r.next()
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Line: r.line}
+	switch token := token.(type) {
+	case bool:
+		n.Kind, n.Text = Bool, strconv.FormatBool(token)
+	case json.Number:
+		n.Kind, n.Text = Number, string(token)
+	case string:
+		n.Kind, n.Text = String, token
+	case json.Delim:
+		if depth >= MaxDepth {
+			return nil, errorAt(r.line, tooDeep)
+		}
+		fill := r.object
+		if token == '[' {
+			fill = r.list
+		}
+		if err := fill(n, depth+1); err != nil {
+			return nil, err
+		}
+		_, err = r.next()
+	}
+	return n, err
+}
+
+func (r *jsonReader) list(n *Node, depth int) error {
+	n.Kind = List
+	for r.tokens.More() {
+		item, err := r.value(depth)
+		if err != nil {
+			return err
+		}
+		n.Items = append(n.Items, item)
+	}
+	return nil
+}
+
+func (r *jsonReader) object(n *Node, depth int) error {
+	n.Kind = Object
+	lines := map[string]int{}
+	for r.tokens.More() {
+		key, err := r.value(depth)
+		if err != nil {
+			return err
+		}
+		if first, repeated := lines[key.Text]; repeated {
+			line, column := position(r.text, r.start+bytes.IndexByte(r.text[r.start:], '"'))
+			return repeatedKey(line, column, first)
+		}
+		lines[key.Text] = key.Line
+		value, err := r.value(depth)
+		if err != nil {
+			return err
+		}
+		n.Members = append(n.Members, Member{key.Text, key.Line, value})
+	}
+	return nil
+}
+
+func position(text []byte, offset int) (line, column int) {
+	before := text[:offset]
+	return bytes.Count(before, newline) + 1, utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
+}
+
+// jsonAdvice rewords the complaints of encoding/json, which quote the file.
+var jsonAdvice = []struct{ complaint, advice string }{
+	{"unexpected end", "the text ends too early; close every string, list and object"},
+	{"exceeded max depth", tooDeep},
+	{"object key string", "want a key in double quotes; JSON has no comments and no comma after the last value"},
+	{"key:value pair", "want a comma or } after the value"},
+	{"after object key", "want a colon after the key"},
+	{"after array element", "want a comma or ] after the value"},
+	{"after top-level value", "more text follows the end of the document"},
+	{"escape", `an escape is wrong; write a backslash as \\`},
+	{"in string literal", `a string is not closed, or holds a line break or a tab; write those as \n and \t`},
+	{"numeric literal", "a number is malformed"},
+}
+
+func jsonSyntaxError(text []byte) error {
+	text = bytes.TrimRight(text, " \t\r\n")
+	err := json.Unmarshal(text, new(json.RawMessage))
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	if !ok {
+		return err
+	}
+	advice := "want a value; text needs double quotes, and no comma follows the last value"
+	for _, known := range jsonAdvice {
+		if strings.Contains(syntax.Error(), known.complaint) {
+			advice = known.advice
+			break
+		}
+	}
+	line, column := position(text, max(int(syntax.Offset)-1, 0))
+	return errorAt(line, fmt.Sprintf("not valid JSON at column %d: %s", column, advice))
+}
