@@ -1,0 +1,140 @@
+// Package rawjson reads JSON in place. [Scan] checks a text once and notes where the paths of a [Selection] are;
+// [Document.Get] then gives their bytes, and [Decode] builds Go values from only those.
+//
+// The scanner is our own because checking a reply is nearly the whole cost of a task, and no library does this job in
+// one pass. Those that validate quickly (goccy/go-json, gjson, jsontext) need a second, slower pass to find paths that
+// are known only at run time, gjson takes the first of repeated keys where decoders take the last, and none builds
+// maps at twice the speed of encoding/json.
+package rawjson
+
+import (
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
+)
+
+// Document is a checked JSON text. It shares the bytes given to [Scan], which must not change while it is in use. It
+// is safe for concurrent use.
+type Document struct {
+	raw   []byte
+	root  *node
+	spans []span // By node.slot, as offsets into the scanned text.
+	start int    // Where raw begins in the scanned text.
+}
+
+// span is where a value stands in a text.
+type span struct{ start, end int }
+
+// Scan checks that data is one JSON value (RFC 8259, in UTF-8, at most [MaxDepth] deep) and notes where the selected
+// paths are. An error gives the cause and the byte offset, and never quotes the data.
+func Scan(data []byte, sel *Selection) (Document, error) {
+	var doc Document
+	if sel != nil && sel.slots > 0 {
+		doc.root, doc.spans = &sel.root, make([]span, sel.slots)
+	}
+	s := scanner{data: data, spans: doc.spans}
+	doc.start = skipSpace(data, 0)
+	end := s.value(doc.start, 0, doc.root)
+	if end == failed {
+		return Document{}, s.err
+	}
+	if rest := skipSpace(data, end); rest < len(data) {
+		return Document{}, fmt.Errorf("more text after the JSON value at byte %d", rest)
+	}
+	if !utf8.Valid(data) {
+		return Document{}, fmt.Errorf("invalid UTF-8 at byte %d", firstInvalidRune(data))
+	}
+	doc.raw = data[doc.start:end:end]
+	return doc, nil
+}
+
+// Validate checks data as [Scan] does.
+func Validate(data []byte) error {
+	_, err := Scan(data, nil)
+	return err
+}
+
+func firstInvalidRune(data []byte) int {
+	for i := 0; ; {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size <= 1 {
+			return i
+		}
+		i += size
+	}
+}
+
+// Raw gives the whole value, without the white space around it.
+func (d Document) Raw() json.RawMessage { return d.raw }
+
+// Get follows path as far as it goes. It gives the deepest value found and the number of steps taken, which is
+// len(path) when the path exists. Of repeated keys the last counts. Selected paths cost no further scan; the others
+// are looked for from their deepest selected ancestor.
+func (d Document) Get(path []Step) (value json.RawMessage, taken int) {
+	value = d.raw
+	parentStart := d.start
+	for n := d.root; n != nil && taken < len(path); taken++ {
+		if n = n.child(path[taken]); n == nil {
+			break
+		}
+		// A note from before the parent's start was never made, or was made under an earlier key of the same name.
+		at := d.spans[n.slot]
+		if at.start <= parentStart {
+			return value, taken
+		}
+		value, parentStart = d.raw[at.start-d.start:at.end-d.start:at.end-d.start], at.start
+	}
+	for ; taken < len(path); taken++ {
+		child := find(value, path[taken])
+		if child == nil {
+			break
+		}
+		value = child
+	}
+	return value, taken
+}
+
+// find takes one step into a checked value. It gives nil if there is no such member or item.
+func find(valid []byte, step Step) json.RawMessage {
+	switch {
+	case !step.IsIndex:
+		return lastMember(valid, step.Name)
+	case step.Index < 0:
+		return itemFromEnd(valid, -(step.Index + 1))
+	}
+	skip := step.Index
+	for item := range Items(valid) {
+		if skip == 0 {
+			return item
+		}
+		skip--
+	}
+	return nil
+}
+
+func lastMember(valid []byte, name string) (found json.RawMessage) {
+	for key, value := range children(valid, '{') {
+		if string(key) == name {
+			found = value
+		}
+	}
+	return found
+}
+
+// itemFromEnd gives the item that has the given number of items after it.
+func itemFromEnd(valid []byte, after int) json.RawMessage {
+	var ring []json.RawMessage
+	count := 0
+	for item := range Items(valid) {
+		if count <= after {
+			ring = append(ring, item)
+		} else {
+			ring[count%len(ring)] = item
+		}
+		count++
+	}
+	if count <= after {
+		return nil
+	}
+	return ring[count%len(ring)]
+}

@@ -1,0 +1,78 @@
+package rawjson
+
+// Step is a member name or a list index. A negative index counts from the end.
+type Step struct {
+	Name    string
+	Index   int
+	IsIndex bool
+}
+
+// Selection is the set of paths that [Scan] looks out for. The zero value and a nil pointer select nothing. After the
+// last call of Add it is safe for concurrent use.
+type Selection struct {
+	root  node
+	slots int
+}
+
+// node is one step of the selected paths, and holds the steps that follow it.
+type node struct {
+	slot    int
+	members map[string]*node
+	items   map[int]*node
+
+	// These two spare the scanner a map look-up for most of the members and items that nobody asked for.
+	nameBits  uint64
+	lastIndex int
+}
+
+// Add selects path and its ancestors. It stops at a negative index, whose place is unknown until its list has ended.
+func (s *Selection) Add(path []Step) {
+	n := &s.root
+	for _, step := range path {
+		if step.IsIndex && step.Index < 0 {
+			return
+		}
+		child := n.child(step)
+		if child == nil {
+			child = &node{slot: s.slots}
+			s.slots++
+			n.add(step, child)
+		}
+		n = child
+	}
+}
+
+func (n *node) add(step Step, child *node) {
+	if n.members == nil {
+		n.members, n.items = map[string]*node{}, map[int]*node{}
+	}
+	if step.IsIndex {
+		n.items[step.Index] = child
+		n.lastIndex = max(n.lastIndex, step.Index)
+		return
+	}
+	n.members[step.Name] = child
+	n.nameBits |= nameBit([]byte(step.Name))
+}
+
+func (n *node) child(step Step) *node {
+	if step.IsIndex {
+		return n.items[step.Index]
+	}
+	return n.members[step.Name]
+}
+
+func (n *node) member(name []byte) *node {
+	if n.nameBits&nameBit(name) == 0 {
+		return nil
+	}
+	return n.members[string(name)]
+}
+
+// nameBit is a cheap hash of a name to one bit of 64.
+func nameBit(name []byte) uint64 {
+	if len(name) == 0 {
+		return 1
+	}
+	return 1 << ((uint(len(name))*11 + uint(name[len(name)-1])) % 64)
+}

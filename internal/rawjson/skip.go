@@ -1,0 +1,58 @@
+package rawjson
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// Multiplied by a byte, eachByte repeats it across a word, so that eight bytes are tested at once.
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+// byteAt gives 0 past the end. No rule of the grammar accepts 0, so the end needs no test of its own.
+func byteAt(data []byte, i int) byte {
+	if uint(i) < uint(len(data)) {
+		return data[i]
+	}
+	return 0
+}
+
+func skipSpace(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && isSpace[data[i]] {
+		i++
+	}
+	return i
+}
+
+var isSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
+
+func skipDigits(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && data[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+// skipPlain gives the offset of the next quote, backslash or control character, or the end of data.
+func skipPlain(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		if marks := markSpecial(binary.LittleEndian.Uint64(data[i : i+8])); marks != 0 {
+			return i + bits.TrailingZeros64(marks)/8
+		}
+	}
+	for i < len(data) && !isSpecial(data[i]) {
+		i++
+	}
+	return i
+}
+
+// isSpecial tells whether c cannot stand for itself in a string.
+func isSpecial(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
+
+// markSpecial sets the high bit of the lowest special byte of word, and of none below it. Subtracting n from a byte
+// borrows if the byte is below n, and flipping bit 1 puts the quote right after the control characters.
+func markSpecial(word uint64) uint64 {
+	return (((word ^ 0x02*eachByte) - 0x21*eachByte) | ((word ^ '\\'*eachByte) - eachByte)) &^ word & highBits
+}
