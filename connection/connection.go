@@ -1,0 +1,115 @@
+// Package connection describes the systems that tasks talk to: where they are, how to log in, and how to get there.
+//
+// A task names a connection and holds no credentials itself. An engine lists its connections in a [Registry], reads
+// them from a file with [Load], or implements [Resolver] over its own storage:
+//
+//	registry, err := connection.NewRegistry(connection.Connection{
+//		Name: "shop",
+//		Host: "https://api.example.com/v1",
+//		Auth: connection.Basic("ann", connection.Env("SHOP_PASSWORD")),
+//	})
+package connection
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Connection is one system that tasks may call, as plain data. Name and Host are required.
+//
+// Printing, logging or marshalling it shows references as they are and literal secrets as "*****".
+type Connection struct {
+	// Name is what a task calls the connection.
+	Name string `json:"name"`
+	// Description is carried for people and not used.
+	Description string `json:"description,omitempty"`
+	// Host is the URL under which a task's path is joined, such as https://api.example.com/v1.
+	Host Value `json:"host"`
+	// Origins may receive the credentials besides the host's own, such as https://*.example.net. Default: none.
+	Origins List `json:"origins,omitempty"`
+	// TestPath is what a test of the connection fetches. Default: Host itself.
+	TestPath Value `json:"testPath,omitempty"`
+	// Headers are sent with every request, and win over a task's. Their values are treated as secrets.
+	Headers map[string]Value `json:"headers,omitempty"`
+	// Secrets are what a task's request may read as ${secret.name}.
+	Secrets map[string]Value `json:"secrets,omitempty"`
+	// Auth says how to log in. Default: not at all.
+	Auth Auth `json:"auth,omitzero"`
+	// TLS says whom to trust and which certificate to show. Default: the system's authorities, and none.
+	TLS TLS `json:"tls,omitzero"`
+	// Proxy is an http, https or socks5 URL, or [NoProxy]. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
+	Proxy Value `json:"proxy,omitempty"`
+	// RateLimit spaces requests evenly: "50/s", "600/min", "10/5s". Default: no limit.
+	RateLimit Value `json:"rateLimit,omitempty"`
+	// MaxConcurrent is how many requests may be under way at once. Default: no limit.
+	MaxConcurrent int `json:"maxConcurrent,omitempty"`
+}
+
+// NoProxy as [Connection.Proxy] connects directly, whatever the environment says.
+const NoProxy = "none"
+
+// TLS is a connection's trust and identity. CA, Cert and Key are each PEM text or the path of a PEM file.
+type TLS struct {
+	// CA holds authorities to trust besides the system's.
+	CA Value `json:"ca,omitempty"`
+	// Cert is the client certificate, followed by any intermediates. Only the connection's origins and its token
+	// endpoint are shown it.
+	Cert Value `json:"cert,omitempty"`
+	// Key is the private key of Cert. Default: the key found in Cert.
+	Key Value `json:"key,omitempty"`
+	// TrustSelfSigned accepts a server's self-signed certificate, if its name and dates are right.
+	TrustSelfSigned bool `json:"trustSelfSigned,omitempty"`
+}
+
+// List is several values. In JSON it may also be a single one.
+type List []Value
+
+// UnmarshalJSON reads a list or a single value.
+func (l *List) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' && string(data) != "null" {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	return json.Unmarshal(data, (*[]Value)(l))
+}
+
+// Rewrite gives a copy of c, sharing no map or list with it, in which each [Value] is what change returns for it. A
+// field is named as in a file: "auth.password", "headers.X-Tenant", "origins[0]".
+func (c Connection) Rewrite(change func(field string, v Value) Value) Connection {
+	a := &c.Auth
+	for _, f := range []struct {
+		name  string
+		value *Value
+	}{
+		{"host", &c.Host}, {"testPath", &c.TestPath}, {"proxy", &c.Proxy}, {"rateLimit", &c.RateLimit},
+		{"tls.ca", &c.TLS.CA}, {"tls.cert", &c.TLS.Cert}, {"tls.key", &c.TLS.Key},
+		{"auth.username", &a.Username}, {"auth.password", &a.Password}, {"auth.token", &a.Token},
+		{"auth.header", &a.Header}, {"auth.query", &a.Query}, {"auth.value", &a.Value},
+		{"auth.tokenUrl", &a.TokenURL}, {"auth.clientId", &a.ClientID}, {"auth.clientSecret", &a.ClientSecret},
+	} {
+		*f.value = change(f.name, *f.value)
+	}
+	list := func(field string, l List) List {
+		l = slices.Clone(l)
+		for i, v := range l {
+			l[i] = change(fmt.Sprintf("%s[%d]", field, i), v)
+		}
+		return l
+	}
+	table := func(field string, m map[string]Value) map[string]Value {
+		m = maps.Clone(m)
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			m[key] = change(field+"."+key, m[key])
+		}
+		return m
+	}
+	c.Origins, a.Scopes = list("origins", c.Origins), list("auth.scopes", a.Scopes)
+	c.Headers, c.Secrets = table("headers", c.Headers), table("secrets", c.Secrets)
+	a.Params = table("auth.params", a.Params)
+	return c
+}
+
+func (c Connection) clone() Connection {
+	return c.Rewrite(func(_ string, v Value) Value { return v })
+}

@@ -1,0 +1,236 @@
+package connection
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/httptask/httptask/internal/origin"
+	"github.com/httptask/httptask/internal/pace"
+	"github.com/httptask/httptask/internal/suggest"
+)
+
+// Validate reports, in one line, everything that is wrong with c. It reads no secret and no file, so what a reference
+// holds is checked when a task first uses the connection.
+func (c Connection) Validate() error {
+	var texts []string
+	for _, p := range c.problems() {
+		texts = append(texts, p.field+": "+p.message)
+	}
+	if texts == nil {
+		return nil
+	}
+	return errors.New(strings.Join(texts, "; "))
+}
+
+// problem is a fault in one field. Its message never repeats text that could be secret.
+type problem struct{ field, message string }
+
+type problems []problem
+
+func (ps *problems) addf(field, format string, args ...any) {
+	*ps = append(*ps, problem{field, fmt.Sprintf(format, args...)})
+}
+
+func (ps *problems) check(field string, err error) {
+	if err != nil {
+		ps.addf(field, "%v", err)
+	}
+}
+
+func (c Connection) problems() problems {
+	var ps problems
+	if strings.TrimSpace(c.Name) == "" {
+		ps.addf("name", "is required")
+	}
+	if c.Host == "" {
+		ps.addf("host", "is required; write it like https://api.example.com")
+	}
+	if c.MaxConcurrent < 0 {
+		ps.addf("maxConcurrent", "%d is negative; leave it out for no limit", c.MaxConcurrent)
+	}
+	if c.TLS.Key != "" && c.TLS.Cert == "" {
+		ps.addf("tls.key", "needs tls.cert")
+	}
+	var set []string
+	c.Rewrite(func(field string, v Value) Value {
+		if v != "" {
+			set = append(set, field)
+			ps.check(field, checkValue(field, v))
+		}
+		return v
+	})
+	c.checkHeaders(&ps)
+	c.Auth.check(&ps, set)
+	return ps
+}
+
+func checkValue(field string, v Value) error {
+	if source, ref, ok := v.Reference(); ok {
+		if ref == "" {
+			return fmt.Errorf("the reference to %s names nothing", source)
+		}
+		return nil
+	}
+	text, ok := v.literal()
+	switch {
+	case !ok:
+		return errors.New("has a NUL character, or a reference joined to other text; keep the whole value in one place")
+	case v.masked():
+		return errMasked
+	case field == "host":
+		return checkHost(text)
+	case field == "proxy":
+		return checkProxy(text)
+	case field == "rateLimit":
+		_, err := pace.ParseRate(text)
+		return err
+	case field == "auth.tokenUrl":
+		_, err := origin.ParseURL(text)
+		return err
+	case strings.HasPrefix(field, "origins["):
+		_, err := origin.Parse(text)
+		return err
+	case field == "auth.header":
+		return checkHeaderName(text)
+	case field == "auth.username" && strings.Contains(text, ":"):
+		return errors.New("Basic authentication allows no colon in a user name")
+	case field == "auth.token", field == "auth.value", strings.HasPrefix(field, "headers."):
+		if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(text)) {
+			return errors.New("has a line break or a control character in it")
+		}
+	}
+	return nil
+}
+
+func checkHost(text string) error {
+	u, err := origin.ParseURL(text)
+	switch {
+	case err != nil:
+		return err
+	case u.RawQuery != "" || u.Fragment != "":
+		return errors.New("has a query or a fragment; put a key under auth, and other parameters in the task")
+	case strings.Contains(u.Host, "*"):
+		return errors.New("must be one host; put wildcards under origins")
+	}
+	return nil
+}
+
+func checkProxy(text string) error {
+	text = strings.TrimSpace(text)
+	if strings.EqualFold(text, NoProxy) {
+		return nil
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, u.Scheme) ||
+		strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return errors.New("not a proxy URL; write http://proxy:3128, with any password percent-encoded, or none")
+	}
+	return nil
+}
+
+// reserved are the headers that describe one message or one hop, and so cannot be the same on every request.
+var reserved = []string{
+	"Connection", "Content-Length", "Host", "Idempotency-Key", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection",
+	"Te", "Trailer", "Transfer-Encoding", "Upgrade", "X-Idempotency-Key",
+}
+
+func checkHeaderName(name string) error {
+	if !httpguts.ValidHeaderFieldName(name) {
+		return errors.New("not a header name; use letters, digits and -")
+	}
+	if slices.Contains(reserved, http.CanonicalHeaderKey(name)) {
+		return fmt.Errorf("a connection cannot set %s; leave it out", name)
+	}
+	return nil
+}
+
+func (c Connection) checkHeaders(ps *problems) {
+	setBy := map[string]string{}
+	if c.Auth.Type.Is(AuthBasic) || c.Auth.Type.Is(AuthBearer) || c.Auth.Type.Is(AuthOAuth2) {
+		setBy["Authorization"] = "auth"
+	} else if name, ok := c.Auth.Header.literal(); ok {
+		setBy[http.CanonicalHeaderKey(name)] = "auth"
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+		field, key := "headers."+name, http.CanonicalHeaderKey(name)
+		ps.check(field, checkHeaderName(name))
+		if other, ok := setBy[key]; ok {
+			ps.addf(field, "is also set by %s; keep one", other)
+		}
+		setBy[key] = field
+	}
+}
+
+// authFields gives the fields under auth that each type needs, and those that it may have besides.
+var authFields = map[AuthType]struct{ required, optional []string }{
+	AuthNone:   {},
+	AuthBasic:  {nil, []string{"username", "password"}},
+	AuthBearer: {[]string{"token"}, nil},
+	AuthAPIKey: {[]string{"value"}, []string{"header", "query"}},
+	AuthOAuth2: {[]string{"tokenUrl", "clientId"}, []string{"clientSecret", "scopes", "params", "style"}},
+	AuthSigner: {nil, []string{"signer"}},
+}
+
+// check judges a, given the names of the connection's values that are set.
+func (a Auth) check(ps *problems, set []string) {
+	_, err := a.RenewOn.Parse()
+	ps.check("auth.renewOn", err)
+
+	given := map[string]bool{"style": a.Style != "", "signer": a.Signer != nil}
+	for _, field := range set {
+		if name, ok := strings.CutPrefix(field, "auth."); ok {
+			given[name[:strings.IndexAny(name+".", ".[")]] = true
+		}
+	}
+	maps.DeleteFunc(given, func(_ string, isSet bool) bool { return !isSet })
+
+	const types = "none, basic, bearer, apiKey or oauth2"
+	if a.Type == "" && len(given) > 0 {
+		ps.addf("auth.type", "is required; write %s", types)
+		return
+	}
+	for kind, fields := range authFields {
+		if !a.Type.Is(kind) {
+			continue
+		}
+		for _, name := range fields.required {
+			if !given[name] {
+				ps.addf("auth."+name, "is required for type %s", kind)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(given)) {
+			if !slices.Contains(fields.required, name) && !slices.Contains(fields.optional, name) {
+				ps.addf("auth."+name, "does not belong to type %s; remove it or change the type", kind)
+			}
+		}
+		a.checkType(ps, kind)
+		return
+	}
+	hint := suggest.Hint(string(a.Type), []string{"none", "basic", "bearer", "apiKey", "oauth2"})
+	ps.addf("auth.type", "%q is unknown%s; write %s", a.Type, hint, types)
+}
+
+func (a Auth) checkType(ps *problems, kind AuthType) {
+	switch {
+	case kind == AuthBasic && a.Username == "" && a.Password == "":
+		ps.addf("auth.username", "is required for type basic")
+	case kind == AuthAPIKey && (a.Header == "") == (a.Query == ""):
+		ps.addf("auth", "type apiKey needs either header or query, to name where the key goes")
+	case kind == AuthSigner && a.Signer == nil:
+		ps.addf("auth.type", "a signer can be given only in Go, with connection.Signed")
+	case kind == AuthOAuth2:
+		if !slices.ContainsFunc([]Style{StyleBasic, StyleLiteral, StyleBody, StyleJSON}, a.Style.Is) {
+			ps.addf("auth.style", "%q is unknown; write basic, literal, body or json", a.Style)
+		}
+		if _, ok := a.Params["scope"]; ok && len(a.Scopes) > 0 {
+			ps.addf("auth.params.scope", "is also set by auth.scopes; keep one")
+		}
+	}
+}
