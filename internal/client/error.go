@@ -1,0 +1,44 @@
+package client
+
+import (
+	"strings"
+
+	"github.com/httptask/httptask/internal/redact"
+)
+
+// Kind says at which step a request was stopped.
+type Kind int
+
+// The kinds. With each of them, the request was not sent.
+const (
+	Connection Kind = iota + 1 // the connection is not found or wrong, or its secret cannot be read
+	Auth                       // no token could be had, or the signer failed
+	Blocked                    // the guard refuses the address
+)
+
+// Error is a failure of this package's own. Its text is one line and holds no secret.
+type Error struct {
+	Kind Kind
+	// Temporary says that trying again later may help.
+	Temporary bool
+	Err       error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// newError makes an Error of one whose text others had a hand in.
+func newError(kind Kind, temporary bool, err error, secrets []string) *Error {
+	text := strings.Join(strings.Fields(redact.Text(err.Error(), secrets)), " ")
+	return &Error{kind, temporary, reworded{text, err}}
+}
+
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r reworded) Error() string { return r.text }
+
+func (r reworded) Unwrap() error { return r.cause }

@@ -1,0 +1,95 @@
+package client
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/httptask/httptask/connection"
+)
+
+// These say what is asked for, not who asks. Hiding their values would blank out words such as application/json
+// wherever they stand.
+var (
+	publicHeaders = []string{
+		"Accept", "Accept-Charset", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Type", "User-Agent",
+	}
+	publicParams = []string{"audience", "grant_type", "resource", "scope"}
+)
+
+// Secrets lists every text to redact, with the tokens in use and those just replaced. The caller may append to it.
+func (c *Client) Secrets() []string {
+	all := c.ownSecrets()
+	if c.entry != nil {
+		// After a rotation, a task that began with this client may have gone on with the credentials of the newest.
+		if newest := c.entry.last.Load().client; newest != c {
+			all = slices.Concat(all, newest.ownSecrets())
+		}
+	}
+	return slices.Clip(all)
+}
+
+func (c *Client) ownSecrets() []string {
+	if c.tokens == nil {
+		return c.secrets
+	}
+	return slices.Concat(c.secrets, c.tokens.recent())
+}
+
+func secretsOf(conn connection.Connection) []string {
+	var all []string
+	add := func(values ...connection.Value) {
+		for _, v := range values {
+			all = append(all, string(v), strings.TrimSpace(string(v)))
+		}
+	}
+	auth := conn.Auth
+	add(auth.Password, auth.Token, auth.Value, auth.ClientSecret, conn.TLS.Key)
+	if auth.Type.Is(connection.AuthBasic) {
+		add(auth.Username + ":" + auth.Password)
+		// Some services take the key as the user name, beside an empty or a dummy password.
+		if len(auth.Password) <= 1 {
+			add(auth.Username)
+		}
+	}
+	if auth.ClientSecret != "" {
+		all = append(all, url.QueryEscape(string(auth.ClientSecret))) // as it is inside a Basic header's base64
+	}
+	for _, v := range conn.Secrets {
+		add(v)
+	}
+	for name, v := range auth.Params {
+		if !slices.Contains(publicParams, name) {
+			add(v)
+		}
+	}
+	for _, h := range headersOf(conn) {
+		if h.value != h.masked {
+			all = append(all, h.value)
+			all = append(all, credentialsIn(h)...)
+		}
+	}
+	if proxy, err := url.Parse(strings.TrimSpace(string(conn.Proxy))); err == nil && proxy.User != nil {
+		password, _ := proxy.User.Password()
+		all = append(all, password, proxy.User.Username()+":"+password)
+	}
+	slices.Sort(all)
+	return slices.DeleteFunc(slices.Compact(all), func(s string) bool { return s == "" })
+}
+
+// credentialsIn gives the parts of a header's value that a server may echo on their own.
+func credentialsIn(h header) []string {
+	var parts []string
+	switch h.name {
+	case "Authorization":
+		_, credentials, _ := strings.Cut(h.value, " ")
+		parts = append(parts, credentials)
+	case "Cookie":
+		cookies, _ := http.ParseCookie(h.value)
+		for _, cookie := range cookies {
+			parts = append(parts, cookie.Value)
+		}
+	}
+	return parts
+}

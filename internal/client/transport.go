@@ -1,0 +1,190 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/httptask/httptask/connection"
+	"github.com/httptask/httptask/internal/origin"
+)
+
+const (
+	// maxIdle lets hundreds of concurrent tasks keep their sockets. With net/http's 2, nearly each would open a new one.
+	maxIdle = 1024
+	// idleTimeout is under the 60 s at which many load balancers close a socket, perhaps just as a request is written.
+	idleTimeout = 50 * time.Second
+	// pingAfter finds an HTTP/2 connection that died in silence, which would otherwise swallow every request.
+	pingAfter = 30 * time.Second
+	// longestConnect ends a dial or a handshake that nothing else limits.
+	longestConnect = 2 * time.Minute
+	maxHeaderBytes = 1 << 20
+)
+
+// transportSettings are the parts of a connection whose change needs new sockets.
+type transportSettings struct {
+	tls     connection.TLS
+	proxy   string
+	certFor origin.Set
+}
+
+func (s transportSettings) equal(other transportSettings) bool {
+	return s.tls == other.tls && s.proxy == other.proxy && slices.Equal(s.certFor, other.certFor)
+}
+
+// transport is one connection's sockets, behind the guard.
+type transport struct {
+	pool     *Pool
+	settings transportSettings
+	tls      tlsSettings
+	proxyFor func(*url.URL) (*url.URL, error)
+	wrapped  http.RoundTripper // this transport inside the middleware
+
+	mu     sync.RWMutex
+	routes map[route]*http.Transport
+}
+
+// route is what opening a socket must know about the request. net/http tells its dialler and its certificate check too
+// little, so each route has an http.Transport of its own.
+type route struct {
+	secure, proxied, showCert bool
+	ip                        string // the target, if it is an address and self-signed certificates are trusted
+}
+
+func (p *Pool) newTransport(settings transportSettings, tls tlsSettings) *transport {
+	t := &transport{pool: p, settings: settings, tls: tls, routes: map[route]*http.Transport{}}
+	switch {
+	case settings.proxy == "":
+		t.proxyFor = httpproxy.FromEnvironment().ProxyFunc()
+	case strings.EqualFold(settings.proxy, connection.NoProxy):
+		t.proxyFor = func(*url.URL) (*url.URL, error) { return nil, nil }
+	default:
+		proxy, err := url.Parse(settings.proxy)
+		t.proxyFor = func(*url.URL) (*url.URL, error) { return proxy, err }
+	}
+	t.wrapped = t
+	if p.options.Middleware != nil {
+		t.wrapped = p.options.Middleware(t)
+	}
+	return t
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	trip := tripOf(req.Context())
+	next, err := t.pick(req.URL)
+	if trip != nil {
+		trip.seen.Store(true)
+		if err == nil && t.pool.options.Transport != nil {
+			trip.left.Store(true)
+		}
+	}
+	if err != nil {
+		if req.Body != nil {
+			req.Body.Close()
+		}
+		return nil, err
+	}
+	resp, err := next.RoundTrip(req)
+	if ours, ok := errors.AsType[*Error](err); ok {
+		return nil, ours
+	}
+	return resp, err
+}
+
+// pick gives the transport that leads to u. Where somebody else will dial u, the guard judges its name here.
+func (t *transport) pick(u *url.URL) (http.RoundTripper, error) {
+	if t.pool.closed.Load() {
+		return nil, errClosed
+	}
+	if foreign := t.pool.options.Transport; foreign != nil {
+		return foreign, check(t.pool.options.Guard, u.Hostname())
+	}
+	proxy, err := t.proxyFor(u)
+	if err == nil && proxy != nil {
+		err = check(t.pool.options.Guard, u.Hostname())
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := route{secure: u.Scheme == "https", proxied: proxy != nil}
+	r.showCert = t.settings.certFor != nil && t.settings.certFor.Has(u)
+	if r.secure && t.settings.tls.TrustSelfSigned {
+		if _, err := netip.ParseAddr(u.Hostname()); err == nil {
+			r.ip = u.Hostname()
+		}
+	}
+
+	t.mu.RLock()
+	next := t.routes[r]
+	t.mu.RUnlock()
+	if next != nil {
+		return next, nil
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.routes[r] == nil {
+		t.routes[r] = t.open(r, proxy)
+	}
+	return t.routes[r], nil
+}
+
+func check(guard connection.Guard, host string) error {
+	if err := guard.Check(host); err != nil {
+		return &Error{Kind: Blocked, Err: err}
+	}
+	return nil
+}
+
+func (t *transport) open(r route, proxy *url.URL) *http.Transport {
+	d := dialer{sockets: &t.pool.sockets, guard: t.pool.options.Guard}
+	if r.secure {
+		d.handshakes++
+	}
+	if proxy != nil {
+		d.guard.DenyPrivate, d.guard.DenyLoopback = false, false
+		if proxy.Scheme == "https" {
+			d.handshakes++
+		}
+	}
+	return &http.Transport{
+		DialContext:            d.dial,
+		Proxy:                  http.ProxyURL(proxy),
+		OnProxyConnectResponse: explainTunnel,
+		TLSClientConfig:        t.tls.config(r),
+		TLSHandshakeTimeout:    longestConnect,
+		ForceAttemptHTTP2:      true, // A dialler or a TLS configuration of one's own turns it off.
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
+		DisableCompression:     true,
+		MaxIdleConns:           maxIdle,
+		MaxIdleConnsPerHost:    maxIdle,
+		IdleConnTimeout:        idleTimeout,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+	}
+}
+
+// explainTunnel names the proxy as the one that refused. net/http's own error is a bare "Forbidden".
+func explainTunnel(_ context.Context, proxy *url.URL, req *http.Request, resp *http.Response) error {
+	if resp.StatusCode == http.StatusOK {
+		return nil
+	}
+	return fmt.Errorf("the proxy %s answered %d %s when asked for %s",
+		proxy.Host, resp.StatusCode, http.StatusText(resp.StatusCode), req.Host)
+}
+
+// closeIdle retires the transport. Requests under way finish, and their sockets close by idleTimeout at the latest.
+func (t *transport) closeIdle() {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, next := range t.routes {
+		next.CloseIdleConnections()
+	}
+}
