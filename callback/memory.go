@@ -1,0 +1,159 @@
+package callback
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/httptask/httptask/polling"
+)
+
+// NewMemoryStore gives a Store whose contents end with the process.
+func NewMemoryStore() Store {
+	return &memoryStore{
+		records:  map[string]*Record{},
+		places:   map[place][]string{},
+		due:      timelines{},
+		purge:    timelines{},
+		settings: map[settingKind]map[string]string{},
+	}
+}
+
+type memoryStore struct {
+	mu         sync.Mutex
+	records    map[string]*Record
+	places     map[place][]string
+	due, purge timelines
+	settings   map[settingKind]map[string]string
+}
+
+type (
+	place       struct{ namespace, trigger, executionID string }
+	settingKind struct{ namespace, kind string }
+)
+
+func (r *Record) place() place { return place{r.Namespace, r.Trigger, r.ExecutionID} }
+
+func (r *Record) clone() Record {
+	clone := *r
+	clone.Inputs = bytes.Clone(r.Inputs)
+	return clone
+}
+
+func (s *memoryStore) Put(_ context.Context, r Record) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch stored := s.records[r.ID]; {
+	case stored == nil && r.Version != 1, stored != nil && stored.Version != r.Version-1:
+		return false, nil
+	case stored != nil && stored.Trigger != r.Trigger:
+		s.leavePlace(stored)
+		fallthrough
+	case stored == nil:
+		s.places[r.place()] = append(s.places[r.place()], r.ID)
+	}
+	s.records[r.ID] = new(r.clone())
+	s.due.of(r.Namespace).set(r.ID, r.DueAt)
+	s.purge.of(r.Namespace).set(r.ID, r.PurgeAt)
+	return true, nil
+}
+
+func (s *memoryStore) Get(_ context.Context, id string) (Record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.records[id]
+	if r == nil {
+		return Record{}, polling.ErrUnknownWait
+	}
+	return r.clone(), nil
+}
+
+func (s *memoryStore) Find(_ context.Context, namespace, trigger, executionID string) ([]Record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.clones(s.places[place{namespace, trigger, executionID}]), nil
+}
+
+func (s *memoryStore) Ended(_ context.Context, ids []string) ([]string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var ended []string
+	for _, id := range ids {
+		if r := s.records[id]; r != nil && r.Status != polling.Open {
+			ended = append(ended, id)
+		}
+	}
+	return ended, nil
+}
+
+func (s *memoryStore) Due(_ context.Context, namespace string, now time.Time, limit int) ([]Record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.clones(s.due.of(namespace).until(now, limit)), nil
+}
+
+func (s *memoryStore) Purge(_ context.Context, namespace string, now time.Time, limit int) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ids := s.purge.of(namespace).until(now, limit)
+	for _, id := range ids {
+		s.leavePlace(s.records[id])
+		delete(s.records, id)
+		s.due.of(namespace).set(id, time.Time{})
+		s.purge.of(namespace).set(id, time.Time{})
+	}
+	return len(ids), nil
+}
+
+func (s *memoryStore) Count(_ context.Context, namespace string, now time.Time) ([]Count, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	groups := map[Count]int{}
+	for _, r := range s.records {
+		if r.Namespace == namespace && r.Status == polling.Open && r.Trigger != "" && r.Deadline.After(now) {
+			groups[Count{Trigger: r.Trigger, Declared: r.Declared}]++
+		}
+	}
+	var counts []Count
+	for group, waiting := range groups {
+		group.Waiting = waiting
+		counts = append(counts, group)
+	}
+	return counts, nil
+}
+
+func (s *memoryStore) SetSetting(_ context.Context, namespace, kind, name, value string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := settingKind{namespace, kind}
+	if s.settings[key] == nil {
+		s.settings[key] = map[string]string{}
+	}
+	s.settings[key][name] = value
+	return nil
+}
+
+func (s *memoryStore) Settings(_ context.Context, namespace, kind string) (map[string]string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.settings[settingKind{namespace, kind}]), nil
+}
+
+func (s *memoryStore) leavePlace(r *Record) {
+	at := r.place()
+	s.places[at] = slices.DeleteFunc(s.places[at], func(id string) bool { return id == r.ID })
+	if len(s.places[at]) == 0 {
+		delete(s.places, at)
+	}
+}
+
+func (s *memoryStore) clones(ids []string) []Record {
+	records := make([]Record, len(ids))
+	for i, id := range ids {
+		records[i] = s.records[id].clone()
+	}
+	return records
+}

@@ -1,0 +1,76 @@
+package callback
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/httptask/httptask/polling"
+)
+
+// Store keeps a Hub's records. It holds no rules: the Hub decides every change and makes it through Put.
+// Package storetest checks an implementation.
+//
+// A Store is safe for concurrent use. A write is durable when it returns, and every later read sees it, in any process.
+// Strings are compared exactly. They are valid UTF-8 without NUL, and names and ids are at most 512 bytes.
+type Store interface {
+	// Put stores r if the stored version of r.ID is r.Version-1, where no record counts as version 0, and says whether
+	// it did. The comparison and the write are one atomic step.
+	Put(ctx context.Context, r Record) (bool, error)
+	// Get gives the record with the id, or [polling.ErrUnknownWait].
+	Get(ctx context.Context, id string) (Record, error)
+	// Find gives an execution's records at a trigger, whatever their status, in any order.
+	Find(ctx context.Context, namespace, trigger, executionID string) ([]Record, error)
+	// Ended gives those of the ids, at most 500, whose record is stored and not open, in any order.
+	Ended(ctx context.Context, ids []string) ([]string, error)
+	// Due gives up to limit records whose DueAt is set and not after now, earliest first.
+	Due(ctx context.Context, namespace string, now time.Time, limit int) ([]Record, error)
+	// Purge deletes up to limit records whose PurgeAt is set and not after now, and says how many.
+	Purge(ctx context.Context, namespace string, now time.Time, limit int) (int, error)
+	// Count counts the open records that have a trigger and a deadline after now, by Trigger and Declared, in any order.
+	Count(ctx context.Context, namespace string, now time.Time) ([]Count, error)
+
+	// SetSetting stores a text under a name, in place of any earlier one. Keys and deployed triggers are kept this way.
+	SetSetting(ctx context.Context, namespace, kind, name, value string) error
+	// Settings gives all settings of a kind, by name.
+	Settings(ctx context.Context, namespace, kind string) (map[string]string, error)
+}
+
+// Record is a wait as it is stored. Its times are whole microseconds, and a zero time means "not set".
+type Record struct {
+	// ID is unique across namespaces. It and the fields down to Secret are the same in every version of a record.
+	ID          string
+	Namespace   string
+	ExecutionID string
+	StepKey     string
+	TaskID      string
+	// Secret is the unguessable part of the wait's URL.
+	Secret string
+
+	// Trigger and Declared, the JSON of the declared inputs, change only in a version whose Status is open.
+	Trigger  string
+	Declared string
+
+	// Version is 1 for a new record and grows by one with each change.
+	Version  int64
+	Status   polling.WaitStatus
+	Deadline time.Time
+	EndedAt  time.Time
+	// Inputs is what the accepted call carried. It must be kept byte for byte.
+	Inputs json.RawMessage
+	// CallKey is a digest of the accepted call's Idempotency-Key, if it had one.
+	CallKey string
+	// Deliveries is how often the feed has handed out the ending.
+	Deliveries int
+	// DueAt is when the feed must next look at the record: at its deadline, its ending, or the end of a lease.
+	DueAt time.Time
+	// PurgeAt is when the record may be deleted.
+	PurgeAt time.Time
+}
+
+// Count is the number of open waits that share a trigger and declared inputs.
+type Count struct {
+	Trigger  string
+	Declared string
+	Waiting  int
+}

@@ -1,0 +1,167 @@
+package callback
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/httptask/httptask/polling"
+)
+
+// Open stores a wait, or finds the one that an earlier try of the same execution, step key and task stored.
+// A wait that was withdrawn is opened anew, at the same URL. Its trigger need not have been deployed.
+func (h *Hub) Open(ctx context.Context, wait polling.Wait) (polling.Ticket, error) {
+	fresh, err := h.newRecord(wait)
+	if err != nil {
+		return polling.Ticket{}, fmt.Errorf("callback: Wait.%w", err)
+	}
+	h.purgeNowAndThen(ctx)
+	r := fresh
+	inserted, err := h.store.Put(ctx, fresh)
+	if err == nil && !inserted {
+		r, err = h.report(ctx, fresh.ID, func(r *Record, _ time.Time) bool {
+			if r.Status != polling.Withdrawn {
+				return false
+			}
+			// The task may have been corrected since the try that failed, so all but the URL is new.
+			secret, version := r.Secret, r.Version
+			*r = fresh
+			r.Secret, r.Version = secret, version
+			return true
+		})
+	}
+	if err != nil {
+		return polling.Ticket{}, err
+	}
+	address := h.baseURL + "/" + waitsSegment + "/" + r.ID + r.Secret
+	return polling.Ticket{ID: r.ID, URL: address, Deadline: r.Deadline, Answer: r.answer()}, nil
+}
+
+// Check says how a wait stands. A wait past its deadline is expired first.
+func (h *Hub) Check(ctx context.Context, id string) (polling.Answer, error) {
+	r, err := h.report(ctx, id, unchanged)
+	return r.answer(), err
+}
+
+// Withdraw ends a wait that is still open. A call that came first stands.
+func (h *Hub) Withdraw(ctx context.Context, id string) (polling.Answer, error) {
+	r, err := h.report(ctx, id, func(r *Record, now time.Time) bool { return r.end(polling.Withdrawn, now) })
+	return r.answer(), err
+}
+
+func (h *Hub) newRecord(wait polling.Wait) (Record, error) {
+	declared, err := declare(wait.Inputs)
+	// Without a step key, a process that loops back would be handed the answer of its last round.
+	err = cmp.Or(checkName("ExecutionID", wait.ExecutionID), checkName("StepKey", wait.StepKey),
+		checkName("TaskID", wait.TaskID), err)
+	if err == nil && wait.Trigger != "" {
+		err = checkName("Trigger", wait.Trigger)
+	}
+	if err == nil && wait.Deadline.IsZero() {
+		err = errors.New("Deadline: must be set")
+	}
+	return Record{
+		ID:          digest(h.namespace, wait.ExecutionID, wait.StepKey, wait.TaskID),
+		Namespace:   h.namespace,
+		ExecutionID: wait.ExecutionID,
+		StepKey:     wait.StepKey,
+		TaskID:      wait.TaskID,
+		Trigger:     wait.Trigger,
+		Declared:    declared,
+		Secret:      rand.Text(),
+		Version:     1,
+		Status:      polling.Open,
+		Deadline:    stamp(wait.Deadline),
+		DueAt:       stamp(wait.Deadline),
+	}, err
+}
+
+const idLength = 32
+
+// digest is part of the stored format: a retry finds its wait by computing the same id.
+func digest(names ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(names, "\x00")))
+	return hex.EncodeToString(sum[:idLength/2])
+}
+
+// A change edits a record and says whether it did. It is run again whenever another writer came first.
+type change func(r *Record, now time.Time) bool
+
+func unchanged(*Record, time.Time) bool { return false }
+
+// get reads a record of this Hub's namespace.
+func (h *Hub) get(ctx context.Context, id string) (Record, error) {
+	if checkName("id", id) != nil {
+		return Record{}, polling.ErrUnknownWait
+	}
+	r, err := h.store.Get(ctx, id)
+	if err == nil && r.Namespace != h.namespace {
+		return Record{}, polling.ErrUnknownWait
+	}
+	return r, err
+}
+
+// update is the only way in which a stored wait changes. It expires r if it is overdue, applies the change, and stores
+// the result unless another writer came first, in which case it starts over from what that writer stored.
+func (h *Hub) update(ctx context.Context, r Record, apply change) (Record, error) {
+	for {
+		now, wasOpen := stamp(time.Now()), r.Status == polling.Open
+		expired := !now.Before(r.Deadline) && r.end(polling.Expired, r.Deadline)
+		if changed := apply(&r, now); !changed && !expired {
+			return r, nil
+		}
+		r.Version++
+		stored, err := h.store.Put(ctx, r)
+		if err != nil {
+			return Record{}, err
+		}
+		if stored {
+			if wasOpen && r.Status != polling.Open {
+				h.waiters.wake(r.ID)
+				h.announce()
+			}
+			return r, nil
+		}
+		if r, err = h.get(ctx, r.ID); err != nil {
+			return Record{}, err
+		}
+	}
+}
+
+// report applies a change for a caller who is told the result. Being told an ending starts the retention time, so that
+// an engine with no use for the feed leaves nothing behind. Once the feed has handed the ending out, only Ack does.
+func (h *Hub) report(ctx context.Context, id string, apply change) (Record, error) {
+	r, err := h.get(ctx, id)
+	if err != nil {
+		return Record{}, err
+	}
+	return h.update(ctx, r, func(r *Record, now time.Time) bool {
+		changed := apply(r, now)
+		if r.Status == polling.Open || r.Deliveries > 0 || !r.PurgeAt.IsZero() {
+			return changed
+		}
+		r.PurgeAt = stamp(now.Add(h.retention))
+		return true
+	})
+}
+
+// end gives an open record its ending, and says whether it was open.
+func (r *Record) end(status polling.WaitStatus, at time.Time) bool {
+	if r.Status != polling.Open {
+		return false
+	}
+	r.Status, r.EndedAt, r.DueAt = status, at, at
+	if status == polling.Withdrawn {
+		// The engine withdrew it, so the feed has nothing to tell.
+		r.DueAt = time.Time{}
+	}
+	return true
+}
+
+func (r *Record) answer() polling.Answer { return polling.Answer{Status: r.Status, Inputs: r.Inputs} }
