@@ -92,8 +92,9 @@ func (d *decoder) text(start int) (text string, end int) {
 func (d *decoder) number(start int) (number any, end int) {
 	end = skipDigits(d.data, start+1)
 	if c := byteAt(d.data, end); c == '.' || c == 'e' || c == 'E' {
-		s := scanner{data: d.data}
-		end = s.number(start)
+		for ; c == '.' || c == 'e' || c == 'E' || c == '+' || c == '-'; c = byteAt(d.data, end) {
+			end = skipDigits(d.data, end+1)
+		}
 	} else if digits := d.data[start:end]; len(digits) <= len("-9223372036854775808") && string(digits) != "-0" {
 		if n, err := strconv.Atoi(string(digits)); err == nil {
 			return n, end

@@ -1,10 +1,10 @@
 // Package rawjson reads JSON in place. [Scan] checks a text once and notes where the paths of a [Selection] are;
 // [Document.Get] then gives their bytes, and [Decode] builds Go values from only those.
 //
-// The scanner is our own because checking a reply is nearly the whole cost of a task, and no library does this job in
-// one pass. Those that validate quickly (goccy/go-json, gjson, jsontext) need a second, slower pass to find paths that
-// are known only at run time, gjson takes the first of repeated keys where decoders take the last, and none builds
-// maps at twice the speed of encoding/json.
+// The scanner is our own because checking a reply is nearly the whole cost of a task, and the libraries do not check it
+// and find paths that are known only at run time in the same pass. goccy/go-json and gjson validate quickly, but then
+// need a second pass, and gjson takes the first of repeated keys where decoders take the last. jsontext is slower
+// even when it only validates.
 package rawjson
 
 import (
@@ -18,23 +18,21 @@ import (
 type Document struct {
 	raw   []byte
 	root  *node
-	spans []span // By node.slot, as offsets into the scanned text.
+	notes []note // By node.slot, as offsets into the scanned text.
 	start int    // Where raw begins in the scanned text.
 }
-
-// span is where a value stands in a text.
-type span struct{ start, end int }
 
 // Scan checks that data is one JSON value (RFC 8259, in UTF-8, at most [MaxDepth] deep) and notes where the selected
 // paths are. An error gives the cause and the byte offset, and never quotes the data.
 func Scan(data []byte, sel *Selection) (Document, error) {
 	var doc Document
-	if sel != nil && sel.slots > 0 {
-		doc.root, doc.spans = &sel.root, make([]span, sel.slots)
+	s := scanner{data: data}
+	if sel != nil && sel.lastSlot > 0 {
+		doc.root, doc.notes = &sel.root, make([]note, sel.lastSlot+1)
+		s.notes = notes{slots: doc.notes, node: doc.root, depth: 1}
 	}
-	s := scanner{data: data, spans: doc.spans}
 	doc.start = skipSpace(data, 0)
-	end := s.value(doc.start, 0, doc.root)
+	end := s.value(doc.start)
 	if end == failed {
 		return Document{}, s.err
 	}
@@ -78,7 +76,7 @@ func (d Document) Get(path []Step) (value json.RawMessage, taken int) {
 			break
 		}
 		// A note from before the parent's start was never made, or was made under an earlier key of the same name.
-		at := d.spans[n.slot]
+		at := d.notes[n.slot]
 		if at.start <= parentStart {
 			return value, taken
 		}

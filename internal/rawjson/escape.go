@@ -22,7 +22,7 @@ func AppendEscaped(dst []byte, s string) []byte {
 		for i+8 < len(s) && markSpecial(binary.LittleEndian.Uint64([]byte(s[i:i+8]))) == 0 {
 			i += 8
 		}
-		for i < len(s) && !isSpecial(s[i]) {
+		for i < len(s) && isPlain[s[i]] {
 			i++
 		}
 		if i == len(s) {

@@ -42,7 +42,7 @@ func children(valid []byte, opener byte) iter.Seq2[[]byte, json.RawMessage] {
 				name, i = s.name(i + 1)
 				i = nextChild(valid, i)
 			}
-			end := s.value(i, 0, nil)
+			end := s.value(i)
 			if end == failed || !yield(name, valid[i:end:end]) {
 				return
 			}

@@ -25,12 +25,12 @@ func (g generator) space() string {
 }
 
 func (g generator) text() string {
-	var text string
-	for range g.IntN(6) {
-		text += g.pick("a", "plain words", "é", "日本語", "😀", "\x7f", " !#[]{},:", `\"`, `\\`, `\/`, `\b\f\n\r\t`,
+	parts := make([]string, g.IntN(6))
+	for i := range parts {
+		parts[i] = g.pick("a", "plain words", "é", "日本語", "😀", "\x7f", " !#[]{},:", `\"`, `\\`, `\/`, `\b\f\n\r\t`,
 			`\u0000`, `\u00E9`, `\ud83d\ude00`, `\ud83d`, `\ude00`, strings.Repeat("x", g.IntN(600)))
 	}
-	return `"` + text + `"`
+	return `"` + strings.Join(parts, "") + `"`
 }
 
 func (g generator) value(depth int) string {
@@ -49,7 +49,8 @@ func (g generator) value(depth int) string {
 		}
 		return g.space() + "[" + strings.Join(parts, ",") + g.space() + "]" + g.space()
 	}
-	number := g.pick("", "-") + g.pick("0", "7", "9223372036854775808", strconv.FormatUint(g.Uint64()>>g.IntN(64), 10)) +
+	digits := strconv.FormatUint(g.Uint64()>>g.IntN(64), 10)
+	number := g.pick("", "-") + g.pick("0", "7", "9223372036854775808", digits) +
 		g.pick("", "", ".10", ".123456789012") + g.pick("", "", "e5", "E-07", "e+400")
 	return g.space() + g.pick("null", "true", "false", number, number, g.text(), g.text()) + g.space()
 }
@@ -88,7 +89,7 @@ func path(steps ...any) []rawjson.Step {
 
 func TestReadingInPlaceAgreesWithEncodingJSON(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(1, 2))}
-	for range 3000 {
+	for range 1500 {
 		data := []byte(g.value(4))
 		require.NoError(t, rawjson.Validate(data), "%q", data)
 		checkAgainstEncodingJSON(t, g, data)

@@ -16,8 +16,7 @@ var (
 	errValue   = errors.New("expected a JSON value")
 	errName    = errors.New("expected a member name in double quotes")
 	errColon   = errors.New("expected ':' after a member name")
-	errObject  = errors.New("expected ',' or '}' after a member")
-	errList    = errors.New("expected ',' or ']' after a list item")
+	errComma   = errors.New("expected a comma or the matching closing bracket")
 	errDigit   = errors.New("expected a digit in a number")
 	errControl = errors.New("unescaped control character in a string")
 	errEscape  = errors.New("invalid escape in a string")
@@ -29,9 +28,10 @@ const failed = -1
 // scanner checks the grammar of JSON. Each method takes the offset where its construct begins, and gives the offset
 // just after it, or failed. Offsets are passed along, not stored, so that they stay in registers.
 type scanner struct {
-	data  []byte
-	spans []span
-	err   error
+	data    []byte
+	notes   notes
+	err     error
+	closers [MaxDepth + 1]byte // The bracket that each open level waits for.
 }
 
 func (s *scanner) fail(i int, cause error) int {
@@ -42,95 +42,83 @@ func (s *scanner) fail(i int, cause error) int {
 	return failed
 }
 
-// value scans any value, and notes where the steps that follow n are in it. A nil n asks for no notes.
-func (s *scanner) value(i, depth int, n *node) int {
-	switch byteAt(s.data, i) {
-	case '"':
-		return s.text(i + 1)
-	case '{':
-		return s.object(i, depth+1, n)
-	case '[':
-		return s.list(i, depth+1, n)
-	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
-		return s.number(i)
-	case 't':
-		return s.word(i, "true")
-	case 'f':
-		return s.word(i, "false")
-	case 'n':
-		return s.word(i, "null")
-	}
-	return s.fail(i, errValue)
-}
-
-func (s *scanner) object(i, depth int, n *node) int {
-	if depth > MaxDepth {
-		return s.fail(i, ErrTooDeep)
-	}
-	data := s.data
-	if i = skipSpace(data, i+1); byteAt(data, i) == '}' {
-		return i + 1
-	}
+// value scans any value. It is one loop over the values inside, in document order, because a call for each of them
+// would cost as much as the checking.
+func (s *scanner) value(i int) int {
+	data, depth := s.data, 0
 	for {
+		opened := false
+		switch c := byteAt(data, i); c {
+		case '"':
+			if i = skipPlain(data, i+1); byteAt(data, i) == '"' {
+				i++
+			} else {
+				i = s.text(i)
+			}
+		case '{', '[':
+			if depth == MaxDepth {
+				return s.fail(i, ErrTooDeep)
+			}
+			closer := c + 2 // In ASCII, both closing brackets stand two places after their opening ones.
+			if i = skipSpace(data, i+1); byteAt(data, i) == closer {
+				i++
+			} else {
+				depth++
+				s.closers[depth], opened = closer, true
+			}
+		case 't':
+			i = s.word(i, "true")
+		case 'f':
+			i = s.word(i, "false")
+		case 'n':
+			i = s.word(i, "null")
+		default:
+			i = s.number(i)
+		}
+		if i == failed {
+			return failed
+		}
+
+		// A value has ended. Close the levels that end with it, up to the next comma.
+		for !opened {
+			if depth == 0 {
+				return i
+			}
+			if depth < s.notes.depth {
+				s.notes.leave(i)
+			}
+			i = skipSpace(data, i)
+			if c := byteAt(data, i); c == ',' {
+				i = skipSpace(data, i+1)
+				break
+			} else if c != s.closers[depth] {
+				return s.fail(i, errComma)
+			}
+			i++
+			depth--
+		}
+
+		// An item or a member begins.
+		if s.closers[depth] == ']' {
+			if depth == s.notes.depth {
+				s.notes.enterItem(i)
+			}
+			continue
+		}
 		if byteAt(data, i) != '"' {
 			return s.fail(i, errName)
 		}
 		var name []byte
-		if name, i = s.name(i + 1); i == failed {
+		if end := skipPlain(data, i+1); byteAt(data, end) == '"' {
+			name, i = data[i+1:end], end+1
+		} else if name, i = s.name(i + 1); i == failed {
 			return failed
-		}
-		var child *node
-		if n != nil {
-			child = n.member(name)
 		}
 		if i = skipSpace(data, i); byteAt(data, i) != ':' {
 			return s.fail(i, errColon)
 		}
-		start := skipSpace(data, i+1)
-		if i = s.value(start, depth, child); i == failed {
-			return failed
-		}
-		if child != nil {
-			s.spans[child.slot] = span{start, i}
-		}
-		switch i = skipSpace(data, i); byteAt(data, i) {
-		case ',':
-			i = skipSpace(data, i+1)
-		case '}':
-			return i + 1
-		default:
-			return s.fail(i, errObject)
-		}
-	}
-}
-
-func (s *scanner) list(i, depth int, n *node) int {
-	if depth > MaxDepth {
-		return s.fail(i, ErrTooDeep)
-	}
-	data := s.data
-	if i = skipSpace(data, i+1); byteAt(data, i) == ']' {
-		return i + 1
-	}
-	for index := 0; ; index++ {
-		var child *node
-		if n != nil && index <= n.lastIndex {
-			child = n.items[index]
-		}
-		start := i
-		if i = s.value(start, depth, child); i == failed {
-			return failed
-		}
-		if child != nil {
-			s.spans[child.slot] = span{start, i}
-		}
-		switch i = skipSpace(data, i); byteAt(data, i) {
-		case ',':
-			i = skipSpace(data, i+1)
-		case ']':
-			return i + 1
-		default:
-			return s.fail(i, errList)
+		if i = skipSpace(data, i+1); depth == s.notes.depth {
+			s.notes.enter(s.notes.node.member(name), i)
 		}
 	}
 }
@@ -171,8 +159,10 @@ func (s *scanner) text(i int) int {
 
 func (s *scanner) number(i int) int {
 	data := s.data
-	if data[i] == '-' {
+	if c := byteAt(data, i); c == '-' {
 		i++
+	} else if c-'0' > 9 {
+		return s.fail(i, errValue)
 	}
 	start := i
 	if byteAt(data, i) == '0' {

@@ -10,13 +10,14 @@ type Step struct {
 // Selection is the set of paths that [Scan] looks out for. The zero value and a nil pointer select nothing. After the
 // last call of Add it is safe for concurrent use.
 type Selection struct {
-	root  node
-	slots int
+	root     node
+	lastSlot int
 }
 
 // node is one step of the selected paths, and holds the steps that follow it.
 type node struct {
-	slot    int
+	parent  *node
+	slot    int // The root has slot 0.
 	members map[string]*node
 	items   map[int]*node
 
@@ -34,8 +35,8 @@ func (s *Selection) Add(path []Step) {
 		}
 		child := n.child(step)
 		if child == nil {
-			child = &node{slot: s.slots}
-			s.slots++
+			s.lastSlot++
+			child = &node{parent: n, slot: s.lastSlot}
 			n.add(step, child)
 		}
 		n = child
@@ -75,4 +76,39 @@ func nameBit(name []byte) uint64 {
 		return 1
 	}
 	return 1 << ((uint(len(name))*11 + uint(name[len(name)-1])) % 64)
+}
+
+// note is where a selected value stands in the text.
+type note struct {
+	start, end int
+	items      int // How many of its items the scanner has passed.
+}
+
+// notes follows the scanner into and out of the selected values. The zero value takes no notes.
+type notes struct {
+	slots []note
+	node  *node // The innermost selected value that has begun and not ended.
+	depth int   // How many lists and objects are around its children.
+}
+
+// enter notes that a child of the current value begins. A nil child is not selected.
+func (n *notes) enter(child *node, start int) {
+	if child != nil {
+		n.slots[child.slot] = note{start: start}
+		n.node = child
+		n.depth++
+	}
+}
+
+func (n *notes) enterItem(start int) {
+	if list := &n.slots[n.node.slot]; list.items <= n.node.lastIndex {
+		list.items++
+		n.enter(n.node.items[list.items-1], start)
+	}
+}
+
+func (n *notes) leave(end int) {
+	n.slots[n.node.slot].end = end
+	n.node = n.node.parent
+	n.depth--
 }

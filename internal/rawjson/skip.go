@@ -29,6 +29,13 @@ func skipSpace(data []byte, i int) int {
 var isSpace = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
 
 func skipDigits(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		// Below '0' the subtraction sets a byte's high bit, and above '9' one of the two does.
+		word := binary.LittleEndian.Uint64(data[i : i+8])
+		if marks := ((word - '0'*eachByte) | (word + (0x7f-'9')*eachByte)) & highBits; marks != 0 {
+			return i + bits.TrailingZeros64(marks)/8
+		}
+	}
 	for uint(i) < uint(len(data)) && data[i]-'0' <= 9 {
 		i++
 	}
@@ -42,14 +49,19 @@ func skipPlain(data []byte, i int) int {
 			return i + bits.TrailingZeros64(marks)/8
 		}
 	}
-	for i < len(data) && !isSpecial(data[i]) {
+	for i < len(data) && isPlain[data[i]] {
 		i++
 	}
 	return i
 }
 
-// isSpecial tells whether c cannot stand for itself in a string.
-func isSpecial(c byte) bool { return c < ' ' || c == '"' || c == '\\' }
+// isPlain holds the bytes that stand for themselves in a string. The others are special.
+var isPlain = func() (plain [256]bool) {
+	for c := range plain {
+		plain[c] = c >= ' ' && c != '"' && c != '\\'
+	}
+	return plain
+}()
 
 // markSpecial sets the high bit of the lowest special byte of word, and of none below it. Subtracting n from a byte
 // borrows if the byte is below n, and flipping bit 1 puts the quote right after the control characters.
