@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/PaesslerAG/gval"
 
@@ -59,15 +60,15 @@ func (f *filterParser) logic() string {
 	if f.nesting > maxNesting {
 		f.fail("filters and parentheses are nested more than %d deep; select in several steps", maxNesting)
 	}
-	text := f.test()
+	parts := []string{f.test()}
 	for {
 		switch {
 		case f.takeSpaced("&&"):
-			text += " && " + f.test()
+			parts = append(parts, "&&", f.test())
 		case f.takeSpaced("||"):
-			text += " || " + f.test()
+			parts = append(parts, "||", f.test())
 		case testEndPattern.MatchString(f.rest()):
-			return text
+			return strings.Join(parts, " ")
 		default:
 			f.fail("a filter has only == != < <= > >= && || and !; for more, use expr, as in " +
 				"filter(list, .name matches '^a' && .size in [1, 2])")
