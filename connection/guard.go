@@ -50,9 +50,10 @@ var (
 func (g Guard) Check(host string) error {
 	name := strings.TrimRight(origin.Host(host), ".")
 	addr := parseAddr(name)
+	isMetadata := within(metadata, addr) || slices.Contains(metadataNames, name)
 	var what string
 	switch {
-	case !g.AllowLinkLocal && (addr.IsLinkLocalUnicast() || within(metadata, addr) || slices.Contains(metadataNames, name)):
+	case !g.AllowLinkLocal && (addr.IsLinkLocalUnicast() || isMetadata):
 		what = "link-local or cloud metadata"
 	case g.DenyLoopback && (addr.IsLoopback() || within(loopback, addr) || strings.HasSuffix("."+name, ".localhost")):
 		what = "loopback"

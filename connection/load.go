@@ -28,14 +28,19 @@ func Load(path string) (*Registry, error) {
 // Parse is [Load] for a file's content. Relative paths start at the working directory.
 func Parse(data []byte) (*Registry, error) { return parse(data, "", "") }
 
+type file struct {
+	Connections []Connection `json:"connections"`
+}
+
+// Secret keeps the file's values out of the decoder's messages: a secret in the wrong place is still a secret.
+func (file) Secret() {}
+
 func parse(data []byte, label, dir string) (*Registry, error) {
 	root, err := document.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s%w", label, err)
 	}
-	var file struct {
-		Connections []Connection `json:"connections"`
-	}
+	var file file
 	unread := document.Decode(root, &file)
 	all := slices.Clone(unread)
 	if root.Get("connections") == nil {

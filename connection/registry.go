@@ -13,6 +13,8 @@ import (
 // Resolver finds a connection by name, and must be safe for concurrent use. It is asked for each task, so a change
 // takes effect at once; sockets and tokens are kept as long as their settings stay the same. For a name that it does
 // not know it returns an error that wraps [ErrNotFound].
+//
+// Sockets, tokens and limits are kept by name, so connections of different tenants need different names.
 type Resolver interface {
 	Resolve(ctx context.Context, name string) (Connection, error)
 }

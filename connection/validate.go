@@ -72,9 +72,9 @@ func (c Connection) problems() problems {
 }
 
 func checkValue(field string, v Value) error {
-	if source, ref, ok := v.Reference(); ok {
+	if _, ref, ok := v.Reference(); ok {
 		if ref == "" {
-			return fmt.Errorf("the reference to %s names nothing", source)
+			return errors.New("the reference names nothing; write it like {env: NAME}, or put text in quotes")
 		}
 		return nil
 	}
@@ -100,7 +100,7 @@ func checkValue(field string, v Value) error {
 	case field == "auth.header":
 		return checkHeaderName(text)
 	case field == "auth.username" && strings.Contains(text, ":"):
-		return errors.New("Basic authentication allows no colon in a user name")
+		return errors.New("has a colon, which Basic authentication does not allow in a user name")
 	case field == "auth.token", field == "auth.value", strings.HasPrefix(field, "headers."):
 		if !httpguts.ValidHeaderFieldValue(strings.TrimSpace(text)) {
 			return errors.New("has a line break or a control character in it")

@@ -115,7 +115,7 @@ func (s Source) read(ctx context.Context, mount, path string) (map[string]json.R
 
 func (s Source) request(ctx context.Context, mount, path string) (*http.Request, error) {
 	if s.Address == "" {
-		return nil, errors.New("Vault's address is not known; set VAULT_ADDR")
+		return nil, errors.New("no Vault address; set VAULT_ADDR")
 	}
 	base, err := origin.ParseURL(s.Address)
 	if err != nil {

@@ -126,7 +126,7 @@ func (e *entry) refresh(ctx context.Context, d *description) (*Client, error) {
 func (e *entry) read(ctx context.Context, d *description) (*Client, error) {
 	name := d.conn.Name
 	if err := d.conn.Validate(); err != nil {
-		return nil, connectionError(name, false, err, nil)
+		return nil, connectionError(name, false, err)
 	}
 	var failure *Error
 	conn := d.conn.Rewrite(func(field string, v connection.Value) connection.Value {
@@ -135,7 +135,7 @@ func (e *entry) read(ctx context.Context, d *description) (*Client, error) {
 		}
 		text, err := e.pool.readValue(ctx, field, v)
 		if err != nil {
-			failure = connectionError(name, isOutage(err) && !errors.Is(err, errEmpty), fmt.Errorf("%s: %w", field, err), nil)
+			failure = connectionError(name, isOutage(err) && !errors.Is(err, errEmpty), fmt.Errorf("%s: %w", field, err))
 		}
 		return connection.Value(text)
 	})
@@ -143,7 +143,7 @@ func (e *entry) read(ctx context.Context, d *description) (*Client, error) {
 		return nil, failure
 	}
 	if err := conn.Validate(); err != nil {
-		return nil, connectionError(name, false, err, nil)
+		return nil, connectionError(name, false, err)
 	}
 
 	e.building.Lock()
@@ -154,7 +154,7 @@ func (e *entry) read(ctx context.Context, d *description) (*Client, error) {
 	}
 	c, err := e.newClient(conn, previous)
 	if err != nil {
-		return nil, connectionError(name, false, err, nil)
+		return nil, connectionError(name, false, err)
 	}
 	now := time.Now()
 	r := &reading{c, now, now.Add(d.ttl)}

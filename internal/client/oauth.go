@@ -164,6 +164,9 @@ func tidyReply(body []byte) ([]byte, bool) {
 	if json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &members) != nil {
 		return nil, false
 	}
+	if !bytes.HasPrefix(members["error"], []byte(`"`)) {
+		delete(members, "error")
+	}
 	tidy, err := json.Marshal(map[string]json.RawMessage{
 		"access_token": members["access_token"], "error": members["error"], lifetimeKey: members["expires_in"],
 	})

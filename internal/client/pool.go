@@ -105,7 +105,7 @@ type anySigner struct{ connection.Signer }
 func (p *Pool) resolve(ctx context.Context, name string) (connection.Connection, error) {
 	if p.options.Connections == nil {
 		err := fmt.Errorf("%w, as no connections are configured", connection.ErrNotFound)
-		return connection.Connection{}, connectionError(name, false, err, nil)
+		return connection.Connection{}, connectionError(name, false, err)
 	}
 	conn, err := p.options.Connections.Resolve(ctx, name)
 	switch {
@@ -121,7 +121,7 @@ func (p *Pool) resolve(ctx context.Context, name string) (connection.Connection,
 			}
 		}
 	}
-	return conn, connectionError(name, isOutage(err), err, nil)
+	return conn, connectionError(name, isOutage(err), err)
 }
 
 // isOutage judges an error of a resolver or a secret source.
@@ -129,8 +129,8 @@ func isOutage(err error) bool {
 	return !errors.Is(err, connection.ErrNotFound) && !errors.Is(err, connection.ErrRefused)
 }
 
-func connectionError(name string, temporary bool, err error, secrets []string) *Error {
-	return newError(Connection, temporary, fmt.Errorf("connection %q: %w", name, err), secrets)
+func connectionError(name string, temporary bool, err error) *Error {
+	return newError(Connection, temporary, fmt.Errorf("connection %q: %w", name, err), nil)
 }
 
 // Close ends background work and closes every socket, which fails the requests that are still under way.
