@@ -62,7 +62,8 @@ type Record struct {
 	CallKey string
 	// Deliveries is how often the feed has handed out the ending.
 	Deliveries int
-	// DueAt is when the feed must next look at the record: at its deadline, its ending, or the end of a lease.
+	// DueAt is when the feed must next look at the record: its Deadline while it is open, then when it ended, then
+	// when a lease runs out.
 	DueAt time.Time
 	// PurgeAt is when the record may be deleted.
 	PurgeAt time.Time
