@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -55,15 +56,19 @@ func (d *decoder) value(n *Node, v reflect.Value, at site) bool {
 	if n.Kind == Object && v.Kind() == reflect.Struct && len(fieldsOf(v.Type())) > 0 {
 		return d.byKind(n, v, at)
 	}
+	fromJSON, readsJSON := v.Addr().Interface().(json.Unmarshaler)
+	fromText, readsText := v.Addr().Interface().(encoding.TextUnmarshaler)
 	var err error
-	switch custom := v.Addr().Interface().(type) {
-	case json.Unmarshaler:
-		err = custom.UnmarshalJSON(n.JSON())
-	case encoding.TextUnmarshaler:
-		if !n.isScalar() {
-			return d.mismatch(n, at, "a single value")
-		}
-		err = custom.UnmarshalText([]byte(n.Text))
+	switch {
+	case readsJSON && v.Kind() == reflect.String && n.Kind == Bool:
+		// JSON has one spelling of true, and a password typed as True must keep its own.
+		err = fromJSON.UnmarshalJSON((&Node{Kind: String, Text: n.Text}).JSON())
+	case readsJSON:
+		err = fromJSON.UnmarshalJSON(n.JSON())
+	case readsText && n.isScalar():
+		err = fromText.UnmarshalText([]byte(n.Text))
+	case readsText:
+		return d.mismatch(n, at, "a single value")
 	default:
 		return d.byKind(n, v, at)
 	}
@@ -160,9 +165,10 @@ func (d *decoder) fields(n *Node, v reflect.Value, at site) bool {
 			continue
 		}
 		hint := suggest.Hint(m.Name, names)
-		if at.secret && hint == "" {
-			// An unquoted secret in braces reads as a key.
-			d.report(at, "unknown key; want one of "+strings.Join(names, ", ")+", or text in quotes")
+		if at.secret && m.Value.isNull() {
+			// In braces, what follows a comma in an unquoted secret reads as a key with no value.
+			const advice = "; put text that holds a comma or braces in quotes"
+			d.report(site{field: at.field, line: m.Line}, "unknown key with no value"+cmp.Or(hint, advice))
 			continue
 		}
 		d.report(at.member(m), "unknown key"+hint)

@@ -37,9 +37,12 @@ func encodeKind(v reflect.Value, field string, depth int) (*Node, error) {
 		return nil, Problem{Message: tooDeep}
 	case kind == reflect.Pointer:
 		return encode(v.Elem(), field, depth)
-	case kind == reflect.Interface && v.Elem().Kind() == reflect.String && !utf8.ValidString(v.Elem().String()),
-		kind == reflect.String && !utf8.ValidString(v.String()):
+	case kind == reflect.Interface && v.Elem().Kind() == reflect.String:
+		return encode(v.Elem(), field, depth)
+	case kind == reflect.String && !utf8.ValidString(v.String()):
 		return nil, Problem{Field: field, Message: "the text is not valid UTF-8"}
+	case kind == reflect.String && v.Type() != numberType:
+		return &Node{Kind: String, Text: v.String()}, nil
 	case kind == reflect.Struct:
 		return encodeFields(v, field, depth+1)
 	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
@@ -56,8 +59,6 @@ func encodeKind(v reflect.Value, field string, depth int) (*Node, error) {
 // withoutMethods gives a scalar as a plain Go value, so that encoding/json calls no method of a top-level one.
 func withoutMethods(v reflect.Value) any {
 	switch {
-	case v.Kind() == reflect.String && v.Type() != numberType:
-		return v.String()
 	case v.Kind() == reflect.Bool:
 		return v.Bool()
 	case v.CanInt():

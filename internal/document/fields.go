@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // structField is a field of a struct as its json tag describes it.
@@ -14,13 +15,21 @@ type structField struct {
 	omitEmpty, omitZero bool
 }
 
+// knownFields caches fieldsOf by type.
+var knownFields sync.Map
+
 // fieldsOf lists a struct's fields in order. Those of an embedded struct count as its own, unless it hides them.
 func fieldsOf(t reflect.Type) []structField {
+	if known, ok := knownFields.Load(t); ok {
+		return known.([]structField)
+	}
 	all := declaredFields(t, nil)
-	return slices.DeleteFunc(slices.Clone(all), func(f structField) bool {
+	fields := slices.DeleteFunc(slices.Clone(all), func(f structField) bool {
 		hides := func(other structField) bool { return other.name == f.name && len(other.index) < len(f.index) }
 		return slices.ContainsFunc(all, hides)
 	})
+	knownFields.Store(t, fields)
+	return fields
 }
 
 func declaredFields(t reflect.Type, parent []int) []structField {

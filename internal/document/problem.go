@@ -69,7 +69,7 @@ func (s site) describe(n *Node) string {
 	return text
 }
 
-// echoes reports whether message holds any scalar of n, plain or escaped.
+// echoes reports whether message holds any scalar of n, or any key with no value, plain or escaped.
 func echoes(message string, n *Node) bool {
 	for _, item := range n.Items {
 		if echoes(message, item) {
@@ -77,7 +77,7 @@ func echoes(message string, n *Node) bool {
 		}
 	}
 	for _, m := range n.Members {
-		if echoes(message, m.Value) {
+		if echoes(message, m.Value) || m.Value.isNull() && echoes(message, &Node{Kind: String, Text: m.Name}) {
 			return true
 		}
 	}

@@ -51,7 +51,8 @@ func yamlString(text string) *yaml.Node {
 	isInvisible := func(c rune) bool { return c != '\n' && c != '\t' && !unicode.IsPrint(c) }
 	// The library writes some blocks that it reads back differently: those that start with white space.
 	startsBlank := strings.IndexFunc(text, unicode.IsSpace) == 0
-	if plainKind(text) != String || misread.MatchString(text) || startsBlank || strings.ContainsFunc(text, isInvisible) {
+	if plainKind(text) != String || misread.MatchString(text) ||
+		startsBlank || strings.ContainsFunc(text, isInvisible) {
 		y.Style = yaml.DoubleQuotedStyle
 	}
 	return y
