@@ -102,7 +102,8 @@ func (j *Job) start(Request) Reply {
 	defer j.mu.Unlock()
 	r := &run{id: strconv.Itoa(len(j.runs) + 1), started: time.Now()}
 	j.runs = append(j.runs, r)
-	return JSON(http.StatusAccepted, jobReport{ID: r.id, State: Running, Percent: new(0)}).Header("Location", j.base+r.id)
+	accepted := jobReport{ID: r.id, State: Running, Percent: new(0)}
+	return JSON(http.StatusAccepted, accepted).Header("Location", j.base+r.id)
 }
 
 func (j *Job) withRun(answer func(*run) Reply) Reply {
@@ -120,10 +121,11 @@ func (j *Job) withRun(answer func(*run) Reply) Reply {
 func (j *Job) poll(r *run) Reply {
 	j.polls++
 	r.polls++
-	if report := j.report(r); report.State == Running {
+	report := j.report(r)
+	if report.State == Running {
 		return JSON(http.StatusAccepted, report)
 	}
-	return JSON(http.StatusOK, j.report(r))
+	return JSON(http.StatusOK, report)
 }
 
 func (j *Job) cancel(r *run) Reply {

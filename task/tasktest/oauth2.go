@@ -97,7 +97,8 @@ func (o *OAuth2) answer(r Request) Reply {
 	case r.Method != http.MethodPost:
 		return oauthError(http.StatusBadRequest, "invalid_request")
 	case !o.knowsClient(r):
-		return oauthError(http.StatusUnauthorized, "invalid_client").Header("WWW-Authenticate", `Basic realm="tasktest"`)
+		return oauthError(http.StatusUnauthorized, "invalid_client").
+			Header("WWW-Authenticate", `Basic realm="tasktest"`)
 	case r.Form().Get("grant_type") != "client_credentials":
 		return oauthError(http.StatusBadRequest, "unsupported_grant_type")
 	}
