@@ -13,10 +13,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"fmt"
-	"math/rand/v2"
-	"strings"
-	"time"
+	"sync"
 
 	"github.com/httptask/httptask/callback"
 )
@@ -25,7 +22,11 @@ import (
 // Several processes may share the file. The connection needs no busy timeout.
 func NewSQLite(ctx context.Context, db *sql.DB) (callback.Store, error) {
 	// SQLite has one writer at a time, and a queue here is fairer and faster than contending for its lock.
-	return open(ctx, db, 1, dialect{beginMigration: []string{"BEGIN IMMEDIATE"}})
+	return open(ctx, db, 1, dialect{
+		beginMigration: []string{"BEGIN IMMEDIATE"},
+		selectItems:    "SELECT value FROM json_each($1)",
+		prepare:        true,
+	})
 }
 
 // NewPostgres creates or upgrades the tables in the current schema of a PostgreSQL database and gives a store on them.
@@ -37,7 +38,8 @@ func NewPostgres(ctx context.Context, db *sql.DB) (callback.Store, error) {
 			"BEGIN ISOLATION LEVEL READ COMMITTED",
 			"SELECT pg_advisory_xact_lock(x'687474707461736b'::bigint)", // "httptask"
 		},
-		skipLocked: "FOR UPDATE SKIP LOCKED",
+		selectItems: "SELECT json_array_elements_text($1::text::json)",
+		skipLocked:  "FOR UPDATE SKIP LOCKED",
 	})
 }
 
@@ -47,6 +49,11 @@ type dialect struct {
 	beginMigration []string
 	// skipLocked makes a SELECT lock its rows and pass over those that others have locked.
 	skipLocked string
+	// selectItems gives a row for each string in the JSON list $1.
+	selectItems string
+	// prepare is set where compiling a statement costs more than running it. For PostgreSQL that is left to the driver,
+	// which can be told of a pooler that does not keep prepared statements.
+	prepare bool
 }
 
 type store struct {
@@ -54,6 +61,8 @@ type store struct {
 	dialect
 	// turns holds a token for each statement that is running.
 	turns chan struct{}
+	// prepared holds a *sql.Stmt for each text. They are closed with db.
+	prepared sync.Map
 }
 
 func open(ctx context.Context, db *sql.DB, connections int, d dialect) (callback.Store, error) {
@@ -62,62 +71,4 @@ func open(ctx context.Context, db *sql.DB, connections int, d dialect) (callback
 		return nil, err
 	}
 	return s, nil
-}
-
-// lockPatience is how long an operation waits for another user of an SQLite file.
-const lockPatience = 30 * time.Second
-
-// do runs an operation in its turn, and again while SQLite says that the file is locked, which means that nothing was
-// done. Drivers share no error type for that, but all pass on SQLite's own words.
-func (s *store) do(ctx context.Context, what string, operation func() error) error {
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	for start := time.Now(); ; time.Sleep(rand.N(5 * time.Millisecond)) {
-		switch err := operation(); {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case !strings.Contains(err.Error(), "database is locked") || time.Since(start) > lockPatience:
-			return fmt.Errorf("sqlstore: %s: %w", what, err)
-		}
-	}
-}
-
-// exec runs one statement, which commits by itself, and gives the number of rows that it changed.
-func (s *store) exec(ctx context.Context, what, statement string, args ...any) (changed int64, err error) {
-	err = s.do(ctx, what, func() error {
-		result, err := s.db.ExecContext(ctx, statement, args...)
-		if err == nil {
-			changed, err = result.RowsAffected()
-		}
-		return err
-	})
-	return changed, err
-}
-
-// query gives a T for each row. columns says where in a T the columns go.
-func query[T any](
-	ctx context.Context, s *store, what string, columns func(*T) []any, statement string, args ...any,
-) (items []T, err error) {
-	err = s.do(ctx, what, func() error {
-		rows, err := s.db.QueryContext(ctx, statement, args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for items = nil; rows.Next(); {
-			var item T
-			if err := rows.Scan(columns(&item)...); err != nil {
-				return err
-			}
-			items = append(items, item)
-		}
-		return rows.Err()
-	})
-	return items, err
 }

@@ -3,8 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"strconv"
-	"strings"
+	"encoding/json"
 	"time"
 
 	"github.com/httptask/httptask/callback"
@@ -38,17 +37,17 @@ func (s *store) Put(ctx context.Context, r callback.Record) (bool, error) {
 		r.Version, string(r.Status), micros(r.Deadline), micros(r.EndedAt), r.CallKey, r.Deliveries,
 		micros(r.DueAt), micros(r.PurgeAt), []byte(r.Inputs),
 	}
-	var statement string
+	var text string
 	switch {
 	case r.Version == 1:
-		statement = insertWait
+		text = insertWait
 		args = append(args, r.Trigger, r.Declared, r.ID, r.Namespace, r.ExecutionID, r.StepKey, r.TaskID, r.Secret)
 	case r.Status == polling.Open:
-		statement, args = updateOpenWait, append(args, r.Trigger, r.Declared, r.ID, r.Version-1)
+		text, args = updateOpenWait, append(args, r.Trigger, r.Declared, r.ID, r.Version-1)
 	default:
-		statement, args = updateEndedWait, append(args, r.ID, r.Version-1)
+		text, args = updateEndedWait, append(args, r.ID, r.Version-1)
 	}
-	changed, err := s.exec(ctx, "store a wait", statement, args...)
+	changed, err := s.exec(ctx, "store a wait", text, args...)
 	return changed == 1, err
 }
 
@@ -69,20 +68,13 @@ func (s *store) Find(ctx context.Context, namespace, trigger, executionID string
 }
 
 func (s *store) Ended(ctx context.Context, ids []string) ([]string, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	// Drivers keep a prepared statement for each text, so the list is padded to one of a few lengths.
-	length := 1
-	for length < len(ids) {
-		length *= 2
-	}
-	placeholders, args := make([]string, length), make([]any, length)
-	for i := range length {
-		placeholders[i], args[i] = "$"+strconv.Itoa(i+1), ids[min(i, len(ids)-1)]
+	// As JSON, a list of any length is one argument that every driver takes.
+	list, err := json.Marshal(ids)
+	if err != nil {
+		return nil, err
 	}
 	return query(ctx, s, "ask which waits have ended", func(id *string) []any { return []any{id} },
-		`SELECT id FROM httptask_waits WHERE status <> 'open' AND id IN (`+strings.Join(placeholders, ",")+`)`, args...)
+		`SELECT id FROM httptask_waits WHERE status <> 'open' AND id IN (`+s.selectItems+`)`, string(list))
 }
 
 func (s *store) Due(ctx context.Context, namespace string, now time.Time, limit int) ([]callback.Record, error) {

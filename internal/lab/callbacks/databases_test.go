@@ -33,10 +33,16 @@ type system func(testing.TB) func(testing.TB) database
 var systems = []struct {
 	name  string
 	start system
-}{{"sqlite", sqliteFiles}, {"postgres", postgresSchemas}}
+}{
+	{"sqlite", sqliteFiles("")},
+	{"sqlite-wal", sqliteFiles("?_pragma=journal_mode(WAL)")},
+	{"postgres", postgresSchemas},
+}
 
-func sqliteFiles(testing.TB) func(testing.TB) database {
-	return func(tb testing.TB) database { return sqliteAt(filepath.Join(tb.TempDir(), "waits.db")) }
+func sqliteFiles(query string) system {
+	return func(testing.TB) func(testing.TB) database {
+		return func(tb testing.TB) database { return sqliteAt(filepath.Join(tb.TempDir(), "waits.db") + query) }
+	}
 }
 
 func postgresSchemas(tb testing.TB) func(testing.TB) database {

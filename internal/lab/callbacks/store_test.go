@@ -156,7 +156,7 @@ func TestABurstDoesNotExhaustTheServersConnections(t *testing.T) {
 }
 
 func TestSQLiteWaitsForTheEnginesOwnTransaction(t *testing.T) {
-	file := sqliteFiles(t)(t)
+	file := sqliteFiles("")(t)(t)
 	hub := newHub(t, file.store(t))
 	tx, err := file.connect(t).BeginTx(t.Context(), nil)
 	require.NoError(t, err)
