@@ -79,7 +79,7 @@ func parseTriggerCall(body []byte) (triggerCall, error) {
 		switch id := ids[strings.ToLower(name)]; {
 		case id == nil && !strings.EqualFold(name, "inputs"):
 			// Passing over it could lose inputs that were put beside "inputs", or resume the wrong step.
-			return call, refuse(http.StatusBadRequest, "unknown field %.64q; the body must be %s", name, triggerCallShape)
+			return call, refuse(http.StatusBadRequest, "unknown field %.64q; send %s", name, triggerCallShape)
 		case typeOf(value) == "null":
 		case id == nil:
 			call.inputs = value

@@ -24,7 +24,7 @@ type Ending struct {
 // feedBatch is how many records a consumer reads to find one that no other consumer takes first.
 const feedBatch = 8
 
-// Next blocks until a wait of the namespace is resolved or expires, on any replica, and leases the ending to the caller.
+// Next blocks until a wait of the namespace is resolved or expires, on any replica, and leases the caller its ending.
 // Unless [Hub.Ack] follows within [Options.Lease], the ending is handed out again. Any number of goroutines and
 // processes may call Next. After an error it may be called again.
 func (h *Hub) Next(ctx context.Context) (Ending, error) {

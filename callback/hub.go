@@ -2,7 +2,6 @@ package callback
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -112,10 +111,15 @@ func NewHub(o Options) (*Hub, error) {
 	return h, nil
 }
 
+func fieldError(field, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", field, fmt.Sprintf(format, args...))
+}
+
 func checkBaseURL(text string) error {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(text, "?# ") {
-		return errors.New("BaseURL: want the http or https URL at which callers reach the hub, with no query, " +
+	absolute := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+	if !absolute || strings.ContainsAny(text, "?# ") {
+		return fieldError("BaseURL", "want the http or https URL at which callers reach the hub, with no query, "+
 			"such as https://engine.example.com/hooks")
 	}
 	return nil
@@ -123,7 +127,7 @@ func checkBaseURL(text string) error {
 
 func checkPositive[T ~int64](field string, value T) error {
 	if value < 0 {
-		return fmt.Errorf("%s: %v is negative; leave it zero for the default", field, value)
+		return fieldError(field, "%v is negative; leave it zero for the default", value)
 	}
 	return nil
 }
@@ -135,11 +139,11 @@ const maxName = 512
 func checkName(field, name string) error {
 	switch {
 	case name == "":
-		return fmt.Errorf("%s: must not be empty", field)
+		return fieldError(field, "must not be empty")
 	case len(name) > maxName:
-		return fmt.Errorf("%s: has %d bytes, and the limit is %d", field, len(name), maxName)
+		return fieldError(field, "has %d bytes, and the limit is %d", len(name), maxName)
 	case !utf8.ValidString(name) || strings.ContainsRune(name, 0):
-		return fmt.Errorf("%s: %q must be UTF-8 text without NUL", field, name)
+		return fieldError(field, "%q must be UTF-8 text without NUL", name)
 	}
 	return nil
 }

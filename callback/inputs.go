@@ -21,8 +21,8 @@ func declare(inputs map[string]task.InputType) (string, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		if _, _, ok := inputs[name].Parse(); !ok {
-			return "", fmt.Errorf("Inputs[%q]: %q is no type; use string, number, boolean, object or array",
-				name, inputs[name])
+			return "", fieldError(fmt.Sprintf("Inputs[%q]", name),
+				"%q is no type; use string, number, boolean, object or array", inputs[name])
 		}
 	}
 	text, err := json.Marshal(inputs)

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -52,11 +51,11 @@ func (k Key) check() error {
 	unknown := func(s Scope) bool { return s != ScopeRead && s != ScopeExecute }
 	switch {
 	case !hashPattern.MatchString(k.Hash):
-		return errors.New("Hash: want a SHA-256 in lower-case hex; NewKey makes one from the secret")
+		return fieldError("Hash", "want a SHA-256 in lower-case hex; NewKey makes one from the secret")
 	case k.Hash == hashSecret(""):
-		return errors.New("Hash: the secret is empty; give a long random one, or leave the key out")
+		return fieldError("Hash", "the secret is empty; give a long random one, or leave the key out")
 	case len(k.Scopes) == 0 || slices.ContainsFunc(k.Scopes, unknown):
-		return fmt.Errorf("Scopes: want %q, %q or both, not %q", ScopeRead, ScopeExecute, k.Scopes)
+		return fieldError("Scopes", "want %q, %q or both, not %q", ScopeRead, ScopeExecute, k.Scopes)
 	}
 	return checkName("Name", k.Name)
 }

@@ -60,7 +60,7 @@ func TestKeysAreAddedAndRevokedOnEveryReplica(t *testing.T) {
 		assertAnswer("s1", http.StatusUnauthorized)
 
 		require.NoError(t, hub.RevokeKey(t.Context(), "both"))
-		assert.Equal(t, http.StatusUnauthorized, newFixture(t, options).list(apiKey), "after a restart with the same options")
+		assert.Equal(t, http.StatusUnauthorized, newFixture(t, options).list(apiKey), "after a restart")
 		assert.ErrorContains(t, hub.RevokeKey(t.Context(), "typo"), `no key is named "typo"`)
 		assert.ErrorContains(t, hub.AddKey(t.Context(), callback.NewKey("a", "")), "Key.Hash: the secret is empty")
 	})

@@ -27,7 +27,7 @@ type Store interface {
 	Due(ctx context.Context, namespace string, now time.Time, limit int) ([]Record, error)
 	// Purge deletes up to limit records whose PurgeAt is set and not after now, and says how many.
 	Purge(ctx context.Context, namespace string, now time.Time, limit int) (int, error)
-	// Count counts the open records that have a trigger and a deadline after now, by Trigger and Declared, in any order.
+	// Count groups the open records that have a trigger and a deadline after now, in any order.
 	Count(ctx context.Context, namespace string, now time.Time) ([]Count, error)
 
 	// SetSetting stores a text under a name, in place of any earlier one. Keys and deployed triggers are kept this way.

@@ -19,9 +19,11 @@ func approve(fields string) string { return `{"executionId":"e1",` + fields + `"
 
 func TestALateDuplicateDoesNotDecideTheNextRound(t *testing.T) {
 	for name, call := range map[string]func(fixture, polling.Ticket) int{
-		"by URL":               func(f fixture, w polling.Ticket) int { return f.post(w.URL, yes) },
-		"with its step key":    func(f fixture, _ polling.Ticket) int { return f.trigger(approve(`"stepKey":"1",`)) },
-		"with Idempotency-Key": func(f fixture, _ polling.Ticket) int { return f.trigger(approve(""), "Idempotency-Key", "k") },
+		"by URL":            func(f fixture, w polling.Ticket) int { return f.post(w.URL, yes) },
+		"with its step key": func(f fixture, _ polling.Ticket) int { return f.trigger(approve(`"stepKey":"1",`)) },
+		"with Idempotency-Key": func(f fixture, _ polling.Ticket) int {
+			return f.trigger(approve(""), "Idempotency-Key", "k")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			hub := newFixture(t, callback.Options{})

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -64,7 +63,7 @@ func (h *Hub) newRecord(wait polling.Wait) (Record, error) {
 		err = checkName("Trigger", wait.Trigger)
 	}
 	if err == nil && wait.Deadline.IsZero() {
-		err = errors.New("Deadline: must be set")
+		err = fieldError("Deadline", "must be set")
 	}
 	return Record{
 		ID:          digest(h.namespace, wait.ExecutionID, wait.StepKey, wait.TaskID),

@@ -52,7 +52,9 @@ func TestOpenNamesTheBadField(t *testing.T) {
 		"Wait.TaskID: has 513 bytes":          func(w *polling.Wait) { w.TaskID = strings.Repeat("x", 513) },
 		`Wait.Trigger: "\xff" must be UTF-8`:  func(w *polling.Wait) { w.Trigger = "\xff" },
 		"Wait.Deadline":                       func(w *polling.Wait) { w.Deadline = time.Time{} },
-		`Wait.Inputs["a"]: "date" is no type`: func(w *polling.Wait) { w.Inputs = map[string]task.InputType{"a": "date"} },
+		`Wait.Inputs["a"]: "date" is no type`: func(w *polling.Wait) {
+			w.Inputs = map[string]task.InputType{"a": "date"}
+		},
 	} {
 		wait := approval("e1", "1")
 		spoil(&wait)

@@ -83,17 +83,19 @@ func (s *store) Due(ctx context.Context, namespace string, now time.Time, limit 
 }
 
 func (s *store) Purge(ctx context.Context, namespace string, now time.Time, limit int) (int, error) {
-	deleted, err := s.exec(ctx, "purge waits", `DELETE FROM httptask_waits WHERE id IN (
-		SELECT id FROM httptask_waits WHERE namespace = $1 AND purge_at <= $2 ORDER BY purge_at LIMIT $3 `+s.skipLocked+`)`,
+	deleted, err := s.exec(ctx, "purge waits", `DELETE FROM httptask_waits WHERE id IN (SELECT id FROM httptask_waits
+		WHERE namespace = $1 AND purge_at <= $2 ORDER BY purge_at LIMIT $3 `+s.skipLocked+`)`,
 		namespace, micros(now), limit)
 	return int(deleted), err
 }
 
 func (s *store) Count(ctx context.Context, namespace string, now time.Time) ([]callback.Count, error) {
 	// An open wait is due at its deadline, so the index on due_at leaves out the finished ones.
-	return query(ctx, s, "count waits", func(c *callback.Count) []any { return []any{&c.Trigger, &c.Declared, &c.Waiting} },
+	return query(ctx, s, "count waits",
+		func(c *callback.Count) []any { return []any{&c.Trigger, &c.Declared, &c.Waiting} },
 		`SELECT trigger_name, declared, COUNT(*) FROM httptask_waits
-		WHERE namespace = $1 AND due_at > $2 AND status = 'open' AND trigger_name <> '' GROUP BY trigger_name, declared`,
+		WHERE namespace = $1 AND due_at > $2 AND status = 'open' AND trigger_name <> ''
+		GROUP BY trigger_name, declared`,
 		namespace, micros(now))
 }
 

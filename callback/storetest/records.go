@@ -88,7 +88,8 @@ func (s suite) roundTrip() {
 	assert.ErrorIs(s.t, err, polling.ErrUnknownWait)
 
 	r := openRecord("007")
-	r.ExecutionID, r.TaskID, r.Declared = `0123 'a"; -- %_\ é😀 `, strings.Repeat("é", 256), `{"b": "string", "a": "number"}`
+	r.ExecutionID, r.TaskID = `0123 'a"; -- %_\ é😀 `, strings.Repeat("é", 256)
+	r.Declared = `{"b": "string", "a": "number"}`
 	require.True(s.t, s.put(r))
 	assert.Equal(s.t, r, s.get(r.ID))
 
@@ -97,9 +98,11 @@ func (s suite) roundTrip() {
 	require.True(s.t, s.put(r))
 	assert.Equal(s.t, r, s.get(r.ID))
 
-	r.Status, r.CallKey, r.Deliveries, r.EndedAt, r.DueAt, r.PurgeAt = polling.Resolved, "key", 3, at(1), time.Time{}, at(2)
+	r.Status, r.CallKey, r.Deliveries = polling.Resolved, "key", 3
+	r.EndedAt, r.DueAt, r.PurgeAt = at(1), time.Time{}, at(2)
 	for _, inputs := range []string{
-		`{"b": 250.10, "a": 1234567890123456789012345, "a": "\u0000 😀"}`, "1.50", `"` + strings.Repeat("x", 1<<20) + `"`, "",
+		`{"b": 250.10, "a": 1234567890123456789012345, "a": "\u0000 😀"}`,
+		"1.50", `"` + strings.Repeat("x", 1<<20) + `"`, "",
 	} {
 		r.Version++
 		r.Inputs = append(json.RawMessage(nil), inputs...)

@@ -67,8 +67,8 @@ func consume(ctx context.Context, hub *callback.Hub, db *sql.DB) error {
 		if err != nil {
 			return err
 		}
-		if _, err := db.ExecContext(ctx, `INSERT INTO resumed VALUES ($1, $2, $3, $4)`,
-			ending.ExecutionID, string(ending.Answer.Status), string(ending.Answer.Inputs), ending.Delivery); err != nil {
+		if _, err := db.ExecContext(ctx, `INSERT INTO resumed VALUES ($1, $2, $3, $4)`, ending.ExecutionID,
+			string(ending.Answer.Status), string(ending.Answer.Inputs), ending.Delivery); err != nil {
 			return err
 		}
 		if err := hub.Ack(ctx, ending.ID); err != nil {
@@ -141,7 +141,8 @@ func TestAKilledReplicaLosesNoCallAndDoublesNoEnding(t *testing.T) {
 			}
 			ticket, err := hub.Open(t.Context(), approval(strconv.Itoa(i), time.Now().Add(timeout)))
 			if assert.NoError(t, err) {
-				statuses[i] = callAtOnce(client, addrs, strconv.Itoa(i), strings.TrimPrefix(ticket.URL, "http://hub.test"))
+				path := strings.TrimPrefix(ticket.URL, "http://hub.test")
+				statuses[i] = callAtOnce(client, addrs, strconv.Itoa(i), path)
 			}
 		})
 		// The calls of the waits just started are in flight at each kill.

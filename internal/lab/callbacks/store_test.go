@@ -88,7 +88,8 @@ func TestAVersion1DatabaseOpens(t *testing.T) {
 
 		triggers, err := hub.Triggers(ctx)
 		require.NoError(t, err)
-		assert.Equal(t, []callback.Trigger{{Name: "approval", Inputs: approvalInputs, Waiting: 1, Deployed: true}}, triggers)
+		want := callback.Trigger{Name: "approval", Inputs: approvalInputs, Waiting: 1, Deployed: true}
+		assert.Equal(t, []callback.Trigger{want}, triggers)
 
 		ending, err := hub.Next(ctx)
 		require.NoError(t, err)
