@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"sync"
@@ -11,37 +12,64 @@ import (
 	"github.com/httptask/httptask/connection"
 )
 
+// net/http dials for every request that finds no free socket, and finishes each handshake even when the request has
+// since been served. On HTTP/2 a burst of 500 would make 500 handshakes and keep five. So only a few TLS sockets of a
+// route open at once, and the other dials go ahead only if they are still needed.
+const (
+	lanes = 16
+	// laneWait keeps a host that does not answer from holding up the others for long.
+	laneWait = time.Second
+)
+
+var errNotNeeded = errors.New("the request no longer waits for a socket")
+
 // dialer opens the sockets of one route.
 type dialer struct {
 	sockets    *sockets
 	guard      connection.Guard
 	handshakes int // of TLS, before a socket is ready: one for the target, one for an https proxy
+	lanes      chan struct{}
 }
 
-func (d dialer) dial(ctx context.Context, network, address string) (net.Conn, error) {
+func (d dialer) dial(ctx context.Context, network, address string) (_ net.Conn, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := &socket{set: d.sockets, settle: func() {}}
+	if !d.sockets.keep(s, func() error { cancel(); return nil }) {
+		return nil, errClosed
+	}
+	defer func() {
+		if err != nil {
+			s.leave()
+		}
+	}()
+
 	trip, timeout := tripOf(ctx), longestConnect
 	if trip != nil && trip.connectTimeout > 0 {
 		timeout = trip.connectTimeout
 	}
-	deadline := time.Now().Add(timeout)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s := &socket{set: d.sockets}
-	if !d.sockets.keep(s, func() error { cancel(); return nil }) {
-		return nil, errClosed
+	secure := trip != nil && d.handshakes > 0
+	if secure {
+		select {
+		case d.lanes <- struct{}{}:
+			s.settle = sync.OnceFunc(func() { <-d.lanes })
+		case <-time.After(min(laneWait, timeout/4)):
+		case <-ctx.Done():
+		}
+		if !trip.needsSocket() {
+			return nil, errNotNeeded
+		}
 	}
-	conn, err := (&net.Dialer{Deadline: deadline, Control: d.control}).DialContext(ctx, network, address)
-	if err != nil {
-		d.sockets.forget(s)
+	deadline := time.Now().Add(timeout)
+	if s.Conn, err = (&net.Dialer{Deadline: deadline, Control: d.control}).DialContext(ctx, network, address); err != nil {
 		return nil, err
 	}
-	s.Conn = conn
-	if !d.sockets.keep(s, conn.Close) {
-		conn.Close()
+	if !d.sockets.keep(s, s.Conn.Close) {
+		s.Conn.Close()
 		return nil, errClosed
 	}
-	if trip != nil && d.handshakes > 0 {
-		trip.limitHandshakes(conn, d.handshakes, deadline)
+	if secure {
+		trip.limitHandshakes(s, d.handshakes, deadline)
 	}
 	return s, nil
 }
@@ -95,11 +123,17 @@ func (set *sockets) close() {
 
 type socket struct {
 	net.Conn
-	set *sockets
+	set    *sockets
+	settle func() // gives up the lane
+}
+
+func (s *socket) leave() {
+	s.settle()
+	s.set.forget(s)
 }
 
 func (s *socket) Close() error {
-	s.set.forget(s)
+	s.leave()
 	return s.Conn.Close()
 }
 

@@ -209,10 +209,10 @@ func TestTokenFailures(t *testing.T) {
 func TestAStalledTokenRequestEndsAndSeesNoTraceOfTheCallers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := shop(t, oauthPool(t, inMemory(func(_ http.ResponseWriter, r *http.Request) {
-			assert.Nil(t, httptrace.ContextClientTrace(r.Context()).GetConn)
+			assert.Nil(t, httptrace.ContextClientTrace(r.Context()).DNSStart)
 			<-r.Context().Done()
 		})))
-		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GetConn: func(string) {}})
+		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{DNSStart: func(httptrace.DNSStartInfo) {}})
 		_, err := c.Authorize(ctx, newRequest(ctx, api))
 		requireError(t, err, client.Auth, true, "token request")
 		assert.NotErrorIs(t, err, context.DeadlineExceeded)

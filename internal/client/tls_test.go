@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -116,6 +118,25 @@ func TestSocketsLastUntilTheirSettingsChange(t *testing.T) {
 	assert.Same(t, first, socket())
 	conn.TLS.TrustSelfSigned = true
 	assert.NotSame(t, first, socket())
+}
+
+func TestABurstOnHTTP2OpensFewSockets(t *testing.T) {
+	const tasks = 200
+	ca := testcert.NewCA(t)
+	url := serveTLS(t, ca.Issue(t, "127.0.0.1"))
+	conn := connection.Connection{Host: api, TLS: connection.TLS{CA: connection.Value(ca.CertPEM)}}
+	c := shop(t, newPool(t, conn, client.Options{}))
+	var dials atomic.Int32
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{ConnectStart: func(_, _ string) { dials.Add(1) }})
+	var burst sync.WaitGroup
+	for range tasks {
+		burst.Go(func() {
+			_, _, err := get(ctx, c, url)
+			assert.NoError(t, err)
+		})
+	}
+	burst.Wait()
+	assert.Less(t, int(dials.Load()), tasks/2)
 }
 
 func TestConnectTimeoutIsLiftedAfterTheHandshake(t *testing.T) {

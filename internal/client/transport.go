@@ -82,7 +82,8 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	trip := tripOf(req.Context())
 	next, err := t.pick(req.URL)
 	if trip != nil {
-		trip.seen.Store(true)
+		trip.begin()
+		defer trip.end()
 		if err == nil && t.pool.options.Transport != nil {
 			trip.left.Store(true)
 		}
@@ -145,7 +146,7 @@ func check(guard connection.Guard, host string) error {
 }
 
 func (t *transport) open(r route, proxy *url.URL) *http.Transport {
-	d := dialer{sockets: &t.pool.sockets, guard: t.pool.options.Guard}
+	d := dialer{sockets: &t.pool.sockets, guard: t.pool.options.Guard, lanes: make(chan struct{}, lanes)}
 	if r.secure {
 		d.handshakes++
 	}

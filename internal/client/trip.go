@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"crypto/tls"
-	"net"
 	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
@@ -17,10 +16,13 @@ type Trip struct {
 	trace          httptrace.ClientTrace
 	seen           atomic.Bool // our transport, or the guard, had the request
 	left           atomic.Bool // some of it may have been written
+	waiting        atomic.Bool // the request has asked for a socket and has none yet
+	sending        atomic.Int32
+	forked         atomic.Bool // middleware sent it twice at once, so waiting tells of only one
 
 	mu         sync.Mutex
-	opening    []net.Conn // sockets that carry the connect deadline
-	handshakes int        // how many more must end before it is lifted
+	opening    []*socket // those that carry the connect deadline
+	handshakes int       // how many more must end before it is lifted
 }
 
 type tripKey struct{}
@@ -29,8 +31,12 @@ type tripKey struct{}
 // limit. An httptrace in ctx keeps working.
 func NewTrip(ctx context.Context, connectTimeout time.Duration) *Trip {
 	t := &Trip{connectTimeout: connectTimeout}
+	t.trace.GetConn = func(string) { t.waiting.Store(true) }
 	// WroteHeaders and WroteRequest come too late on HTTP/2: a request can fail, and still arrive, before they fire.
-	t.trace.GotConn = func(httptrace.GotConnInfo) { t.left.Store(true) }
+	t.trace.GotConn = func(httptrace.GotConnInfo) {
+		t.left.Store(true)
+		t.waiting.Store(false)
+	}
 	t.trace.TLSHandshakeDone = func(tls.ConnectionState, error) { t.handshakeDone() }
 	t.Context = httptrace.WithClientTrace(ctx, &t.trace)
 	return t
@@ -53,9 +59,25 @@ func tripOf(ctx context.Context) *Trip {
 // a foreign transport, or behind middleware that replaced the context.
 func (t *Trip) Unsent() bool { return t.seen.Load() && !t.left.Load() }
 
+// begin and end bracket the request's time in our transport.
+func (t *Trip) begin() {
+	t.seen.Store(true)
+	if t.sending.Add(1) > 1 {
+		t.forked.Store(true)
+	}
+}
+
+func (t *Trip) end() {
+	t.waiting.Store(false)
+	t.sending.Add(-1)
+}
+
+// needsSocket reports whether a dial that was started for the request may still have a taker.
+func (t *Trip) needsSocket() bool { return t.waiting.Load() || t.forked.Load() }
+
 // limitHandshakes holds a new socket to deadline until its TLS handshakes have ended. The transport's own handshake
 // timeout cannot differ between requests.
-func (t *Trip) limitHandshakes(conn net.Conn, handshakes int, deadline time.Time) {
+func (t *Trip) limitHandshakes(conn *socket, handshakes int, deadline time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	_ = conn.SetDeadline(deadline) // A socket that refuses is closed, and fails its handshake.
@@ -76,6 +98,7 @@ func (t *Trip) handshakeDone() {
 	}
 	for _, conn := range t.opening {
 		_ = conn.SetDeadline(time.Time{})
+		conn.settle()
 	}
 	t.opening = nil
 }
