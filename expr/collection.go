@@ -1,0 +1,187 @@
+package expr
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// flatten lets min(1, 2) and min([1, 2]) mean the same.
+func flatten(args []any) []any {
+	var flat []any
+	for _, arg := range args {
+		if list, ok := arg.([]any); ok {
+			flat = append(flat, flatten(list)...)
+		} else {
+			flat = append(flat, arg)
+		}
+	}
+	return flat
+}
+
+func extreme(direction int) Function {
+	return func(args ...any) (best any, err error) {
+		for i, v := range flatten(args) {
+			order := direction
+			if i > 0 {
+				if order, err = compare(v, best); err != nil {
+					return nil, err
+				}
+			}
+			if order == direction {
+				best = v
+			}
+		}
+		return best, nil
+	}
+}
+
+func sum(list []any) (total any, err error) {
+	total = 0
+	for _, v := range list {
+		if total, err = calculate("+", total, v); err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}
+
+func mean(args ...any) (any, error) {
+	list := flatten(args)
+	total, err := sum(list)
+	if err != nil {
+		return nil, err
+	}
+	return calculate("/", total, max(len(list), 1))
+}
+
+func median(args ...any) (any, error) {
+	list := flatten(args)
+	sorted, err := sortBy(list, list, nil)
+	if err != nil || len(list) == 0 {
+		return 0, err
+	}
+	return mean(sorted[(len(list)-1)/2], sorted[len(list)/2])
+}
+
+func sortList(args ...any) (any, error) {
+	list, err := want[[]any](args[0])
+	if err != nil {
+		return nil, err
+	}
+	return sortBy(list, list, args[1:])
+}
+
+// sortBy gives list in the order of keys, stably. options may hold "asc" or "desc".
+func sortBy(list, keys, options []any) (_ []any, err error) {
+	direction := 1
+	switch {
+	case len(options) == 0 || options[0] == "asc":
+	case options[0] == "desc":
+		direction = -1
+	default:
+		return nil, errors.New(`the order must be "asc" or "desc"`)
+	}
+	places := make([]int, len(list))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortStableFunc(places, func(i, j int) int {
+		order, compareErr := compare(keys[i], keys[j])
+		err = firstError(err, compareErr)
+		return order * direction
+	})
+	sorted := make([]any, len(list))
+	for i, place := range places {
+		sorted[i] = list[place]
+	}
+	return sorted, err
+}
+
+func groupBy(list, keys []any) (any, error) {
+	groups := map[string]any{}
+	for i, key := range keys {
+		name, err := textOf(key)
+		if err != nil {
+			return nil, err
+		}
+		group, _ := groups[name].([]any)
+		groups[name] = append(group, list[i])
+	}
+	return groups, nil
+}
+
+func join(args ...any) (any, error) {
+	list, err := want[[]any](args[0])
+	glue := ""
+	if err == nil && len(args) > 1 {
+		glue, err = want[string](args[1])
+	}
+	texts := make([]string, len(list))
+	for i := 0; i < len(list) && err == nil; i++ {
+		texts[i], err = textOf(list[i])
+	}
+	return strings.Join(texts, glue), err
+}
+
+func uniq(v any) (any, error) {
+	list, err := want[[]any](v)
+	kept, seen := []any{}, map[string]bool{}
+	for _, item := range list {
+		identity := item
+		if r, err := toRat(item); err == nil {
+			identity, _ = fromRat(r)
+		}
+		text, err := appendJSON(nil, identity, 0)
+		if err != nil {
+			return nil, err
+		}
+		if !seen[string(text)] {
+			seen[string(text)] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept, err
+}
+
+// entries lists an object's members in the order of their names.
+func entries(entry func(name string, value any) any) func(any) (any, error) {
+	return func(v any) (any, error) {
+		object, err := want[map[string]any](v)
+		list := make([]any, 0, len(object))
+		for _, name := range slices.Sorted(maps.Keys(object)) {
+			list = append(list, entry(name, object[name]))
+		}
+		return list, err
+	}
+}
+
+func fromPairs(v any) (any, error) {
+	pairs, err := want[[]any](v)
+	object := make(map[string]any, len(pairs))
+	for _, item := range pairs {
+		pair, ok := item.([]any)
+		if !ok || len(pair) != 2 {
+			return nil, errors.New("each pair must be a list of a name and a value")
+		}
+		name, err := textOf(pair[0])
+		if err != nil {
+			return nil, err
+		}
+		object[name] = pair[1]
+	}
+	return object, err
+}
+
+func merge(args ...any) (any, error) {
+	merged := map[string]any{}
+	for _, arg := range args {
+		object, err := want[map[string]any](arg)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(merged, object)
+	}
+	return merged, nil
+}

@@ -1,0 +1,181 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
+)
+
+// Options say what an expression may use. The zero value allows variables and the built-in functions.
+type Options struct {
+	// Names are the names besides vars that mean something here, and so hide variables: "response", "start", "secret",
+	// and the keys of [Scope.Names].
+	Names []string
+	// Functions are added to the language.
+	Functions map[string]Function
+	// Lenient makes every unknown variable and missing field nil.
+	Lenient bool
+	// Secrets lets a template hold ${secret.name}.
+	Secrets bool
+	// Loop marks a condition that keeps a loop going. There, x != 'A' or x != 'B', which is never false, is read with
+	// and; see [Expression.Note].
+	Loop bool
+}
+
+// Expression is a compiled expression. It is safe for concurrent use.
+type Expression struct {
+	source string
+	reads  []*Read
+	note   string
+
+	// An expression that is only a read, perhaps inside raw or splice, needs no program.
+	only    *Read
+	mode    mode
+	program *vm.Program
+
+	neverBoolean bool
+	mayBeMarked  bool
+}
+
+// Compile compiles an expression.
+func Compile(source string, options Options) (*Expression, error) {
+	options.Secrets = false
+	source = strings.TrimSpace(source)
+	if strings.HasPrefix(source, "${") {
+		if t, err := CompileText(source, options); err != nil || t.whole() != nil {
+			return t.whole(), err
+		}
+	}
+	return compile(source, source, options)
+}
+
+// CompileCondition compiles an expression for [Expression.Bool], and refuses one that plainly gives no boolean.
+func CompileCondition(source string, options Options) (*Expression, error) {
+	e, err := Compile(source, options)
+	if err == nil && e.neverBoolean {
+		return nil, e.failure(errors.New("a condition must give true or false"))
+	}
+	return e, err
+}
+
+// String gives the expression as it was written.
+func (e *Expression) String() string { return e.source }
+
+// Reads lists the places that the expression reads.
+func (e *Expression) Reads() []*Read { return e.reads }
+
+// Note says how the expression is read, if that differs from how it is written.
+func (e *Expression) Note() string { return e.note }
+
+// Eval gives the expression's value, which shares no map or list with the scope. It may be [Omit].
+func (e *Expression) Eval(s *Scope) (any, error) {
+	v, _, err := e.evaluate(s)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = Plain(v); err != nil {
+		return nil, e.failure(err)
+	}
+	return v, nil
+}
+
+// Bool evaluates a condition.
+func (e *Expression) Bool(s *Scope) (bool, error) {
+	v, _, err := e.shaped(s)
+	holds, ok := v.(bool)
+	if err == nil && !ok {
+		err = e.failure(fmt.Errorf("a condition must give true or false, not %s", kindOf(v)))
+	}
+	return holds, err
+}
+
+// JSON gives the expression's value as JSON. JSON that is only passed along keeps its bytes.
+func (e *Expression) JSON(s *Scope) ([]byte, error) {
+	v, _, err := e.evaluate(s)
+	if err != nil {
+		return nil, err
+	}
+	text, err := appendJSON(nil, v, 0)
+	return text, e.failure(err)
+}
+
+func (e *Expression) shaped(s *Scope) (any, mode, error) {
+	v, m, err := e.evaluate(s)
+	if err != nil {
+		return nil, m, err
+	}
+	v, err = shape(v)
+	return v, m, e.failure(err)
+}
+
+// evaluate gives the value as it was given.
+func (e *Expression) evaluate(s *Scope) (any, mode, error) {
+	if e.only != nil {
+		v, err := e.only.value(s)
+		return v, e.mode, e.failure(err)
+	}
+	machine := machines.Get().(*vm.VM)
+	v, err := machine.Run(e.program, s)
+	s.looped = nil
+	if err != nil {
+		return nil, escaped, e.failure(e.explain(err))
+	}
+	if len(machine.Variables) == 0 && cap(machine.Scopes) == 0 { // else it still refers to the values that it saw
+		clear(machine.Stack[:cap(machine.Stack)])
+		machines.Put(machine)
+	}
+	if m, ok := v.(marked); ok {
+		return m.value, m.mode, nil
+	}
+	return v, escaped, nil
+}
+
+// memoryBudget is how many elements and bytes one evaluation may make. expr-lang's default refuses honest work on
+// large responses.
+const memoryBudget = 30_000_000
+
+var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBudget} }}
+
+// failure puts the expression before an error. It is nil if err is.
+func (e *Expression) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w, in %s", err, excerpt(e.source))
+}
+
+// excerpt quotes an author's text on one short line.
+func excerpt(source string) string {
+	const limit = 120
+	text := []rune(strings.Join(strings.Fields(source), " "))
+	if len(text) > limit {
+		text = append(text[:limit], '…')
+	}
+	return "`" + string(text) + "`"
+}
+
+// ownError carries an error of this package through expr-lang's machine.
+type ownError struct{ error }
+
+// explain words an error from the machine. expr-lang's own messages may quote a value, so they are not passed on.
+func (e *Expression) explain(err error) error {
+	if own, ok := errors.AsType[ownError](err); ok {
+		return own.error
+	}
+	located, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return errors.New("the expression cannot be evaluated")
+	}
+	if located.Message == "memory budget exceeded" {
+		return errors.New("the expression makes too much data")
+	}
+	at := "an operator"
+	if source := []rune(e.program.Source().String()); located.From < located.To && located.To <= len(source) {
+		at = string(source[located.From:located.To])
+	}
+	return fmt.Errorf("%s cannot work with the values that it was given", at)
+}

@@ -1,0 +1,84 @@
+package expr
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/httptask/httptask/internal/rawjson"
+)
+
+func (t *jsonTemplate) render(s *Scope) ([]byte, error) {
+	out := make([]byte, 0, t.size+24*len(t.pieces))
+	var (
+		memberAt         int
+		unquote, uncomma bool // what a member that was left out leaves behind in the next literal
+		check            = t.loose
+	)
+	for _, p := range t.pieces {
+		literal := p.literal
+		if unquote {
+			literal = literal[1:]
+		}
+		if rest, found := strings.CutPrefix(strings.TrimLeft(literal, " \t\r\n"), ","); uncomma && found {
+			literal = rest
+		}
+		if out = append(out, literal...); p.value == nil {
+			break
+		}
+		if p.memberAt >= 0 {
+			memberAt = len(out) - (len(p.literal) - p.memberAt)
+		}
+		v, m, err := p.value.shaped(s)
+		if err != nil {
+			return nil, err
+		}
+		unquote, uncomma = false, false
+		if p.leavesOut(v, m) {
+			out, unquote = bytes.TrimRight(out[:memberAt], " \t\r\n"), p.inString
+			if uncomma = out[len(out)-1] != ','; !uncomma {
+				out = out[:len(out)-1]
+			}
+			continue
+		}
+		check = check || m == verbatim
+		if out, err = p.appendValue(out, v, m); err != nil {
+			return nil, p.value.failure(err)
+		}
+	}
+	if check {
+		if err := t.validate(out); err != nil {
+			return nil, fmt.Errorf("the body does not render to valid JSON: %w", err)
+		}
+	}
+	return out, nil
+}
+
+func (p *jsonPiece) leavesOut(v any, m mode) bool {
+	if text, ok := v.(string); ok {
+		return m == spliced && !p.inString && p.within != 0 && p.memberAt >= 0 && strings.TrimSpace(text) == ""
+	}
+	return v == (Omit{}) && p.isAlone
+}
+
+func (p *jsonPiece) appendValue(out []byte, v any, m mode) ([]byte, error) {
+	text, isText := v.(string)
+	if !p.inString && (!isText || m == escaped || m == spliced && !p.holdsJSON(text)) {
+		return appendJSON(out, v, 0)
+	}
+	text, err := textOf(v)
+	if p.inString && m != verbatim {
+		return rawjson.AppendEscaped(out, text), err
+	}
+	return append(out, text...), err
+}
+
+// holdsJSON reports whether text is JSON that fits here: a value, or the members or items of what is around it.
+func (p *jsonPiece) holdsJSON(text string) bool {
+	if p.within == 0 {
+		return rawjson.Validate([]byte(text)) == nil
+	}
+	const toClosing = ']' - '[' // and '}' - '{'
+	return rawjson.Validate(slices.Concat([]byte{p.within}, []byte(text), []byte{p.within + toClosing})) == nil
+}

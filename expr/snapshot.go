@@ -1,0 +1,97 @@
+package expr
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Snapshot holds the values that some expressions read of the variables and of start, and nothing else, so that they
+// can be evaluated later or elsewhere. Its maps are keyed by [Read.String]. Its JSON is a stored format.
+type Snapshot struct {
+	Values map[string]json.RawMessage `json:"values,omitempty"`
+	Bytes  map[string][]byte          `json:"bytes,omitempty"`
+	// Missing says why there was nothing at a place.
+	Missing map[string]string `json:"missing,omitempty"`
+	// Unreadable says why a place could not be read.
+	Unreadable map[string]string `json:"unreadable,omitempty"`
+	// Live is what is never kept, such as what credentials are made of. It, and whatever holds it, is read afresh.
+	Live []*Read `json:"-"`
+}
+
+// Keep takes a snapshot of what reads would find now, except for live.
+func (s *Scope) Keep(reads, live []*Read) *Snapshot {
+	kept := &Snapshot{Live: live}
+	for _, r := range reads {
+		if kept.covers(r) {
+			if err := kept.add(r, s); err != nil {
+				put(&kept.Unreadable, r.String(), err.Error())
+			}
+		}
+	}
+	return kept
+}
+
+func (k *Snapshot) covers(r *Read) bool {
+	return r.root == nameStart || r.root == nameVars && !slices.ContainsFunc(k.Live, r.overlaps)
+}
+
+func (k *Snapshot) add(r *Read, s *Scope) error {
+	v, missing, err := r.find(s)
+	if missing != nil && err == nil {
+		put(&k.Missing, r.prefix(missing.at+1), r.explain(s, *missing).Error())
+		return nil
+	}
+	if v, err = r.finish(s, v, nil, err); err != nil {
+		return err
+	}
+	if data, ok := v.([]byte); ok {
+		put(&k.Bytes, r.String(), data)
+		return nil
+	}
+	text, err := appendJSON(nil, v, 0)
+	if err == nil {
+		put(&k.Values, r.String(), text)
+	}
+	return err
+}
+
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}
+
+// value answers r from the nearest kept place that holds it.
+func (k *Snapshot) value(r *Read, s *Scope) (any, error) {
+	if text, ok := k.Values[r.String()]; ok {
+		return text, nil
+	}
+	if why, ok := k.Unreadable[r.String()]; ok {
+		return nil, errors.New(why)
+	}
+	for n := len(r.path); n >= 0; n-- {
+		place := r.prefix(n)
+		if why, ok := k.Missing[place]; ok {
+			if n-1 < r.softFrom {
+				return nil, errors.New(why)
+			}
+			return nil, nil
+		}
+		if v, ok := k.at(place); ok {
+			v, missing, err := descend(v, r.path, n)
+			return r.finish(s, v, missing, err)
+		}
+	}
+	return nil, fmt.Errorf("%s was not kept, because the task did not read it when it started", r)
+}
+
+func (k *Snapshot) at(place string) (any, bool) {
+	if data, ok := k.Bytes[place]; ok {
+		return data, true
+	}
+	text, ok := k.Values[place]
+	return text, ok
+}

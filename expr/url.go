@@ -1,0 +1,253 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// URL is a compiled template for a URL or a path. It is safe for concurrent use.
+type URL struct {
+	template *Template
+	// origin reads the URL of the response from which a leading placeholder takes its value, if it does.
+	origin *Read
+	isForm bool // the whole text is a query
+}
+
+// CompileURL compiles a template for a URL or a path. Literal spaces and non-ASCII text are percent-encoded.
+func CompileURL(source string, options Options) (*URL, error) {
+	t, err := CompileText(strings.TrimSpace(source), options)
+	if err != nil {
+		return nil, err
+	}
+	u := newURL(t)
+	if first := t.pieces[0]; first.literal == "" && first.value != nil {
+		for _, r := range first.value.reads {
+			if r.root == nameStart && r.Field() != fieldLocation && r.Field() != fieldLinks || r.root == namePage {
+				u.origin = fieldRead(r.root, fieldURL)
+			}
+		}
+	}
+	return u, nil
+}
+
+func newURL(t *Template) *URL {
+	pieces := slices.Clone(t.pieces)
+	for i, p := range pieces {
+		pieces[i].literal = string(appendEncoded(nil, p.literal, inURL))
+	}
+	return &URL{template: &Template{pieces}}
+}
+
+// Reads lists the places that the template reads.
+func (u *URL) Reads() []*Read {
+	if u.origin != nil {
+		return append(u.template.Reads(), u.origin)
+	}
+	return u.template.Reads()
+}
+
+// Prefix gives the encoded text before the first placeholder, and whether that is the whole template.
+func (u *URL) Prefix() (text string, whole bool) { return u.template.Constant() }
+
+// Append appends the rendered URL or path to out, which must be empty.
+func (u *URL) Append(out []byte, s *Scope) ([]byte, error) {
+	w := urlWriter{URL: u, scope: s, out: out}
+	pieces := u.template.pieces
+	for i, p := range pieces {
+		w.writeLiteral(p.literal)
+		if p.value == nil {
+			break
+		}
+		v, m, err := p.value.shaped(s)
+		if err != nil {
+			return nil, err
+		}
+		if err := w.writeValue(v, m, pieces[i+1]); err != nil {
+			return nil, p.value.failure(err)
+		}
+	}
+	if w.omitted {
+		w.out = bytes.TrimRight(w.out, "?&")
+	}
+	return w.out, nil
+}
+
+type urlWriter struct {
+	*URL
+	scope     *Scope
+	out       []byte
+	afterBase bool // the last thing written was a leading value, a whole host or a path
+	omitted   bool // the last thing written was cut out again
+}
+
+func (w *urlWriter) writeLiteral(text string) {
+	switch {
+	case text == "":
+		return
+	case w.omitted:
+		text = strings.TrimPrefix(text, "&")
+	case w.afterBase:
+		text = w.seam(text)
+	}
+	w.out, w.afterBase, w.omitted = append(w.out, text...), false, false
+}
+
+// seam fits text to a base: one slash between two paths, and an ampersand between two queries.
+func (w *urlWriter) seam(text string) string {
+	switch {
+	case text[0] == '/' && bytes.HasSuffix(w.out, []byte("/")):
+		return text[1:]
+	case text[0] == '?' && w.inQuery():
+		return "&" + text[1:]
+	}
+	return text
+}
+
+func (w *urlWriter) inQuery() bool { return w.isForm || bytes.ContainsAny(w.out, "?#") }
+
+// host gives what there is of the host so far, and whether the path has yet to start.
+func (w *urlWriter) host() (host []byte, open bool) {
+	scheme, host, found := bytes.Cut(w.out, []byte("://"))
+	return host, found && bytes.IndexByte(scheme, '/') < 0 && bytes.IndexByte(host, '/') < 0
+}
+
+var (
+	wholeHost    = regexp.MustCompile(`^(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d+)?$`)
+	partOfHost   = regexp.MustCompile(`^[A-Za-z0-9.-]*$`)
+	finishedHost = regexp.MustCompile(`(?::\d+|\]|\..*[A-Za-z0-9])$`)
+)
+
+func (w *urlWriter) writeValue(v any, m mode, next piece) error {
+	isQuery, afterBase := w.inQuery(), w.afterBase
+	if v == (Omit{}) && isQuery && bytes.HasSuffix(w.out, []byte("=")) &&
+		(strings.HasPrefix(next.literal, "&") || next == piece{}) {
+		w.out, w.omitted = w.out[:bytes.LastIndexAny(w.out, "?&")+1], true
+		return nil
+	}
+	text, err := textOf(v)
+	if err != nil {
+		return err
+	}
+	if !isQuery && isStructure(v) {
+		return fmt.Errorf("%s cannot stand in a host or a path", kindOf(v))
+	}
+	w.afterBase, w.omitted = false, false
+	switch host, inHost := w.host(); {
+	case len(w.out) == 0 && !w.isForm:
+		return w.writeBase(text, next)
+	case m == verbatim:
+		w.out = appendEncoded(w.out, text, inURL)
+	case isQuery:
+		w.out = appendEncoded(w.out, text, inValue)
+	case m == spliced && afterBase && !inHost && text != "" && !strings.ContainsAny(text[:1], "/?"):
+		return w.writeSegments(text, m)
+	case afterBase || inHost && finishedHost.Match(host):
+		if text != "" && text[0] != '/' && text[0] != '?' {
+			return errors.New("straight after a host or a base URL, a value must be empty or start with / or ?")
+		}
+		return w.writePath(text, next)
+	case inHost:
+		return w.writeHost(text, m, len(host) == 0, next)
+	default:
+		return w.writeSegments(text, m)
+	}
+	return nil
+}
+
+func (w *urlWriter) writeBase(text string, next piece) error {
+	if text = strings.TrimSpace(text); text == "" {
+		return errors.New("the value that starts the URL is empty")
+	}
+	if w.origin != nil {
+		origin, err := w.origin.value(w.scope)
+		if origin, _ = shape(origin); err != nil {
+			return err
+		}
+		if address, ok := origin.(string); ok {
+			base, _ := url.Parse(address)
+			resolved, err := resolve(base, text)
+			if err != nil {
+				return err
+			}
+			text = resolved.String()
+		}
+	}
+	return w.writePath(text, next)
+}
+
+// writePath writes a value that is itself a URL or a path, with its own escapes and perhaps a query.
+func (w *urlWriter) writePath(text string, next piece) error {
+	path, _, hasQuery := strings.Cut(text, "?")
+	if strings.ContainsAny(text, "\r\n") {
+		return errors.New("a URL cannot hold a line break")
+	}
+	if strings.Contains(text, "#") && (next != piece{}) || hasQuery && strings.HasPrefix(next.literal, "/") {
+		return errors.New("the value has a query or a fragment, so the rest of the URL cannot follow it")
+	}
+	if decoded, err := url.PathUnescape(string(appendEncoded(nil, path, inURL))); err != nil || climbs(decoded) {
+		return errClimbs
+	}
+	if text != "" && len(w.out) > 0 {
+		text = w.seam(text)
+	}
+	w.out, w.afterBase = appendEncoded(w.out, text, inURL), true
+	return nil
+}
+
+func (w *urlWriter) writeHost(text string, m mode, first bool, next piece) error {
+	if !first || next.literal != "" && !strings.ContainsAny(next.literal[:1], "/?#:") {
+		if !partOfHost.MatchString(text) {
+			return errors.New("a part of a host can only hold letters, digits, - and a dot")
+		}
+		w.out = append(w.out, text...)
+		return nil
+	}
+	host := text
+	if m == spliced {
+		host, _, _ = strings.Cut(text, "/")
+	}
+	if !wholeHost.MatchString(host) {
+		return errors.New("the value is not a host, or a host and a port")
+	}
+	return w.writePath(text, next)
+}
+
+var errClimbs = errors.New(`a path cannot hold ".."`)
+
+func (w *urlWriter) writeSegments(text string, m mode) error {
+	switch {
+	case text == "":
+		return errors.New("a value in a path cannot be empty")
+	case text == "." || text == "..":
+		return errors.New(`a value in a path cannot be "." or ".."`)
+	case m == spliced && climbs(text):
+		return errClimbs
+	case m == spliced:
+		w.out = appendEncoded(w.out, w.seamIfPath(text), inPath)
+	default:
+		w.out = appendEncoded(w.out, text, inValue)
+	}
+	return nil
+}
+
+func (w *urlWriter) seamIfPath(text string) string {
+	if text[0] == '/' {
+		return w.seam(text)
+	}
+	return text
+}
+
+// climbs reports whether a decoded path has a segment that some server reads as "..".
+func climbs(path string) bool {
+	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
+		if name, _, _ := strings.Cut(segment, ";"); name == ".." {
+			return true
+		}
+	}
+	return false
+}
