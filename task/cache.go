@@ -1,0 +1,126 @@
+package task
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"reflect"
+	"slices"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/httptask/httptask/expr"
+)
+
+const (
+	maxCachedTasks    = 2048
+	maxCachedTaskSize = 64 << 10
+)
+
+// compileCache holds compiled tasks under their fingerprints.
+type compileCache struct {
+	tasks *lru.Cache[string, *Compiled]
+}
+
+func newCompileCache() compileCache {
+	tasks, _ := lru.New[string, *Compiled](maxCachedTasks) // fails only for a size below 1
+	return compileCache{tasks}
+}
+
+func (c compileCache) get(spec *Spec, functions map[string]expr.Function) (*Compiled, error) {
+	fingerprint := appendFingerprint(make([]byte, 0, 1024), reflect.ValueOf(spec).Elem())
+	if len(fingerprint) > maxCachedTaskSize {
+		return compile(*spec, functions)
+	}
+	key := string(fingerprint)
+	if task, ok := c.tasks.Get(key); ok {
+		return task, nil
+	}
+	task, err := compile(*spec, functions)
+	if err == nil {
+		c.tasks.Add(key, task)
+	}
+	return task, err
+}
+
+// appendFingerprint appends bytes that are the same only for equal values. It is several times quicker than JSON, which
+// keeps the one-call Execute close to running a compiled task.
+func appendFingerprint(out []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.String:
+		return appendSized(out, v.String())
+	case reflect.Bool:
+		if v.Bool() {
+			return append(out, 1)
+		}
+		return append(out, 0)
+	case reflect.Int, reflect.Int64:
+		return binary.AppendVarint(out, v.Int())
+	case reflect.Float64:
+		return binary.AppendUvarint(out, math.Float64bits(v.Float()))
+	case reflect.Pointer:
+		return appendFingerprint(out, v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); !field.IsZero() {
+				out = appendFingerprint(append(out, byte(i)), field)
+			}
+		}
+		return append(out, math.MaxUint8)
+	case reflect.Slice:
+		out = binary.AppendUvarint(out, uint64(v.Len()))
+		for i := range v.Len() {
+			out = appendFingerprint(out, v.Index(i))
+		}
+		return out
+	}
+	return appendValueFingerprint(out, v.Interface())
+}
+
+// appendValueFingerprint takes a map or a JSON value. One that holds itself ends at the size that is never cached.
+func appendValueFingerprint(out []byte, v any) []byte {
+	if len(out) > maxCachedTaskSize {
+		return out
+	}
+	switch v := v.(type) {
+	case string:
+		return appendSized(append(out, 's'), v)
+	case json.RawMessage:
+		return appendSized(append(out, 'r'), v)
+	case map[string]string:
+		return appendMapFingerprint(out, v)
+	case map[string]any:
+		return appendMapFingerprint(out, v)
+	case Fields:
+		return appendMapFingerprint(out, v)
+	case Headers:
+		return appendMapFingerprint(out, v)
+	case []any:
+		out = binary.AppendUvarint(append(out, 'l'), uint64(len(v)))
+		for _, item := range v {
+			out = appendValueFingerprint(out, item)
+		}
+		return out
+	case nil:
+		return append(out, 'n')
+	}
+	text, _ := json.Marshal(v) // a value with no JSON form does not compile, and so is not cached
+	return appendSized(appendSized(append(out, 'j'), reflect.TypeOf(v).String()), text)
+}
+
+func appendMapFingerprint[V any](out []byte, m map[string]V) []byte {
+	keys := make([]string, 0, 16)
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	out = binary.AppendUvarint(append(out, 'm'), uint64(len(keys)))
+	for _, key := range keys {
+		out = appendValueFingerprint(appendSized(out, key), m[key])
+	}
+	return out
+}
+
+func appendSized[T ~string | ~[]byte](out []byte, text T) []byte {
+	return append(binary.AppendUvarint(out, uint64(len(text))), text...)
+}

@@ -1,0 +1,134 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/httptask/httptask/connection"
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/internal/client"
+)
+
+// Options configure an [Executor]. The zero value runs tasks that name no connection.
+type Options struct {
+	// Connections finds the connections that tasks name. Default: there are none.
+	Connections connection.Resolver
+	// RequireConnection fails every task that names no connection, so that tasks reach only the hosts of Connections.
+	RequireConnection bool
+	// Secrets are the stores that connections refer to, by name, such as "vault". "env" and "file" are built in.
+	Secrets map[string]connection.SecretSource
+	// Guard says which addresses no request may reach. Default: link-local and cloud metadata addresses.
+	Guard connection.Guard
+	// Functions are added to the expression language. They cannot replace a built-in one.
+	Functions map[string]expr.Function
+	// Listeners are told of each task, in order.
+	Listeners []Listener
+	// Logger gets each attempt at level Debug, each retry at Warn and each ending at Info. Default: silence.
+	Logger *slog.Logger
+	// Middleware wraps the transport of each connection. It sees every request with its credentials.
+	Middleware func(http.RoundTripper) http.RoundTripper
+	// Transport replaces the transport, and with it the connections' TLS and proxy; it is meant for tests. A request
+	// that fails in it counts as one that may have arrived.
+	Transport http.RoundTripper
+}
+
+// Executor runs tasks. It holds sockets, tokens and compiled tasks, so an engine makes one and shares it. It is safe
+// for concurrent use.
+type Executor struct {
+	options Options
+	pool    *client.Pool
+	cache   compileCache
+}
+
+// NewExecutor makes an executor. It does no I/O and starts no goroutine.
+func NewExecutor(options Options) (*Executor, error) {
+	for name, f := range options.Functions {
+		if err := expr.CheckFunction(name, f); err != nil {
+			return nil, err
+		}
+	}
+	if options.RequireConnection && options.Connections == nil {
+		return nil, errors.New("RequireConnection needs Connections")
+	}
+	options.Functions, options.Listeners = maps.Clone(options.Functions), slices.Clone(options.Listeners)
+	return newExecutor(options), nil
+}
+
+func newExecutor(options Options) *Executor {
+	return &Executor{options: options, cache: newCompileCache(), pool: client.NewPool(client.Options{
+		Connections: options.Connections,
+		Secrets:     options.Secrets,
+		Guard:       options.Guard,
+		Middleware:  options.Middleware,
+		Transport:   options.Transport,
+	})}
+}
+
+// Close closes every socket and ends all background work. Tasks that are under way fail.
+func (e *Executor) Close() { e.pool.Close() }
+
+// Compile checks a task and prepares it to run. Its error is an [*Error] that lists every problem. The result is
+// cached, so compiling the same task again is cheap.
+func (e *Executor) Compile(spec Spec) (*Compiled, error) {
+	return e.cache.get(&spec, e.options.Functions)
+}
+
+// Execute runs a task that needs one request, or one for each page. The error is nil if the task completed, was skipped
+// or is waiting, and is otherwise the result's [*Error].
+func (e *Executor) Execute(ctx context.Context, task *Compiled, in Input) (Result, error) {
+	if task.Waits() {
+		res := rejected(Invalid(Problem{Message: "a task with poll or callback must be run by a polling.Poller"}))
+		return res, res.Error
+	}
+	r := e.newRun(task, in)
+	defer r.enter(ctx, StepExecute)()
+	if r.begin() {
+		r.execute()
+	}
+	return r.end()
+}
+
+// Run compiles a task and executes it.
+func (e *Executor) Run(ctx context.Context, spec Spec, in Input) (Result, error) {
+	task, err := e.Compile(spec)
+	if invalid, ok := errors.AsType[*Error](err); ok {
+		return rejected(invalid), invalid
+	}
+	return e.Execute(ctx, task, in)
+}
+
+// TestConnection fetches a connection's test path with its credentials, once, and completes if the status is 2XX.
+func (e *Executor) TestConnection(ctx context.Context, name string) (Result, error) {
+	c, err := e.client(ctx, name)
+	if err == nil && name == "" {
+		err = failuref(ErrConnection, "connection", "no connection is named")
+	}
+	if err != nil {
+		return rejected(err), err
+	}
+	res, runErr := e.Run(ctx, Spec{
+		ID:         "testConnection",
+		Connection: name,
+		Request:    Request{URL: expr.Literal(cmp.Or(c.TestPath(), c.Base().String()))},
+		Result:     Output{Format: Binary},
+		Retry:      Retry{Max: new(0)},
+	}, Input{})
+	res.Variables = nil
+	return res, runErr
+}
+
+var shared = sync.OnceValue(func() *Executor { return newExecutor(Options{}) })
+
+// Compile is [Executor.Compile] with no added functions. Any executor can run the result.
+func Compile(spec Spec) (*Compiled, error) { return shared().Compile(spec) }
+
+// Execute runs a task that names no connection, on an executor that all callers share.
+func Execute(ctx context.Context, spec Spec, vars map[string]any) (Result, error) {
+	return shared().Run(ctx, spec, Input{Vars: vars})
+}

@@ -1,0 +1,181 @@
+package task
+
+import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"compress/zlib"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/status"
+)
+
+// reply is a response that has been read.
+type reply struct {
+	expr.Response
+	method    string
+	content   []byte // as it came, less its Content-Encoding
+	err       *Error // why the body is missing, or is not what it says
+	refusal   string // why it was not followed, if it is a redirect
+	retryable bool   // if its status fails the task
+
+	streamed bool           // the body went to Input.Output, wholly or in part
+	download map[string]any // what was written there
+}
+
+var errOverCap = errors.New("over the cap")
+
+func (r *run) responseCap() Size { return cmp.Or(r.task.spec.MaxResponseSize, defaultMaxResponseSize) }
+
+// receive reads a response to its end, or as far as the cap, and closes it.
+func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response) *reply {
+	defer resp.Body.Close()
+	_, reason, _ := strings.Cut(resp.Status, " ")
+	p := &reply{method: m.method, retryable: x.isRetryable(resp.StatusCode), Response: expr.Response{
+		Status: resp.StatusCode, Reason: reason, Protocol: resp.Proto, Header: resp.Header,
+		URL: m.url, SecretParam: x.client.KeyParam(),
+	}}
+	if m.method == http.MethodHead || resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusNotModified {
+		return p
+	}
+
+	wire := &watchedReader{Reader: resp.Body}
+	body, length, err := decompress(wire, resp)
+	if err == nil && x.streams(resp.StatusCode) {
+		p.streamed = true
+		err = x.download(p, body, x.task.spec.MaxResponseSize)
+	} else if err == nil {
+		p.content, err = readAll(body, length, x.limit)
+	}
+	switch failed, isOurs := errors.AsType[*Error](err); {
+	case err == nil:
+		return p
+	case isOurs:
+		p.err = failed
+	case errors.Is(err, errOverCap):
+		p.err = x.tooLarge()
+	case wire.err != nil:
+		p.err = x.failure(m, cmp.Or(ctx.Err(), wire.err))
+	default:
+		p.err = failuref(ErrFormat, "", "the response cannot be decompressed as its Content-Encoding says: %v", err)
+	}
+	p.content = nil
+	return p
+}
+
+func (r *run) tooLarge() *Error {
+	return failuref(ErrTooLarge, "maxResponseSize", "the response is over %v; raise the cap, or ask for less", r.responseCap())
+}
+
+// watchedReader tells an error of the transport from one of a decompressor above it.
+type watchedReader struct {
+	io.Reader
+	err error
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if err != io.EOF {
+		w.err = err
+	}
+	return n, err
+}
+
+// decompress undoes the Content-Encoding. length is that of the result, or -1.
+func decompress(wire io.Reader, resp *http.Response) (body io.Reader, length int64, err error) {
+	body, length = wire, resp.ContentLength
+	if resp.Header["Content-Encoding"] == nil {
+		return body, length, nil
+	}
+	buffered := bufio.NewReader(wire)
+	if _, err := buffered.Peek(1); err != nil {
+		return wire, 0, ignoreEOF(err)
+	}
+	body = buffered
+	codings := strings.Split(strings.ToLower(strings.Join(resp.Header["Content-Encoding"], ",")), ",")
+	if len(codings) > 2 {
+		return nil, 0, errors.New("there are more than 2 codings")
+	}
+	for i := len(codings) - 1; i >= 0 && err == nil; i-- {
+		switch coding := strings.TrimSpace(codings[i]); coding {
+		case "gzip", "x-gzip":
+			body, err = gzip.NewReader(body)
+			length = -1
+		case "deflate":
+			body, err = zlib.NewReader(body)
+			length = -1
+		case "br", "zstd", "compress":
+			err = fmt.Errorf("%s is not supported; take it out of Accept-Encoding", coding)
+		}
+	}
+	return body, length, err
+}
+
+func ignoreEOF(err error) error {
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// trustedLength is the most that is allocated on the word of a Content-Length.
+const trustedLength = 16 << 20
+
+func readAll(body io.Reader, length int64, limit Size) ([]byte, error) {
+	switch {
+	case length > int64(limit):
+		return nil, errOverCap
+	case 0 < length && length <= trustedLength:
+		content := make([]byte, length)
+		_, err := io.ReadFull(body, content)
+		if err == nil {
+			_, _ = body.Read(nil) // lets HTTP/2 see the end of its stream
+		}
+		return content, err
+	}
+	content, err := io.ReadAll(capped(body, limit))
+	if len(content) > int(limit) {
+		return nil, errOverCap
+	}
+	return content, err
+}
+
+// capped reads one byte past limit, so that a body at the limit can be told from one over it.
+func capped(body io.Reader, limit Size) io.Reader {
+	return io.LimitReader(body, min(int64(limit), math.MaxInt64-1)+1)
+}
+
+// streams reports whether a response is known by its status alone to be the one that goes to Input.Output.
+func (x *exchange) streams(code int) bool {
+	t := x.task
+	return x.in.Output != nil && !t.readsBody && t.pages == nil && (t.job == nil || x.finalPoll(code)) &&
+		t.rules.Judge(code) == status.Complete && !x.retry.statuses.Has(code)
+}
+
+// download copies a body to Input.Output. A limit of 0 is none.
+func (r *run) download(p *reply, body io.Reader, limit Size) error {
+	limit = cmp.Or(limit, math.MaxInt64)
+	hash, source := sha256.New(), &watchedReader{Reader: capped(body, limit)}
+	size, err := io.Copy(io.MultiWriter(r.in.Output, hash), source)
+	switch {
+	case err != nil && source.err == nil:
+		return failure(ErrResult, "", fmt.Errorf("the response cannot be written: %w", err))
+	case err != nil:
+		return err
+	case size > int64(limit):
+		return errOverCap
+	}
+	p.download = map[string]any{
+		"size": int(size), "type": p.Header.Get(contentTypeHeader), "sha256": hex.EncodeToString(hash.Sum(nil)),
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package task
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/internal/suggest"
+)
+
+// Outcome is how a task ended.
+type Outcome string
+
+// The outcomes. The first three come with a nil error.
+const (
+	Completed Outcome = "completed"
+	Skipped   Outcome = "skipped"
+	Waiting   Outcome = "waiting" // the work was accepted, and ends later
+	Handled   Outcome = "handled" // a business error, which BPMN catches with a boundary event
+	Failed    Outcome = "failed"
+)
+
+// Delivery is what became of a task's request.
+type Delivery string
+
+// The deliveries. Once an attempt may have arrived, a request is never Unsent again.
+const (
+	Unsent   Delivery = "unsent"   // it provably never left
+	Unknown  Delivery = "unknown"  // it may have arrived
+	Answered Delivery = "answered" // the server answered it
+)
+
+// Result is what happened to a task. It round-trips through JSON.
+type Result struct {
+	Outcome Outcome `json:"outcome"`
+	// Status is that of the last response, or 0 if there was none.
+	Status int `json:"status,omitempty"`
+	// Attempts counts the tries of the task's requests, pages and polls included.
+	Attempts int      `json:"attempts"`
+	Delivery Delivery `json:"delivery"`
+	// Stripped names the task's headers that were not sent, because they belong to the transport or the connection.
+	Stripped []string `json:"stripped,omitempty"`
+	// Variables are what the engine should store. A whole JSON body is a [json.RawMessage], and any other value is one
+	// of the result types of package expr. They can be passed to a later task as they are.
+	Variables map[string]any `json:"variables,omitempty"`
+	// Transient names the Variables that the task wants used but not persisted.
+	Transient []string `json:"transient,omitempty"`
+	// Error is the error that is returned beside a handled or failed result.
+	Error *Error `json:"error,omitempty"`
+	// CancelError says why a job's cancel request failed.
+	CancelError *Error `json:"cancelError,omitempty"`
+}
+
+// Err gives r.Error as an error, which is nil if r.Error is.
+func (r Result) Err() error {
+	if r.Error == nil {
+		return nil
+	}
+	return r.Error
+}
+
+// Plain gives a copy of the variables in which JSON bodies are maps and slices too.
+func (r Result) Plain() (map[string]any, error) {
+	plain, err := expr.Plain(r.Variables)
+	variables, _ := plain.(map[string]any)
+	return variables, err
+}
+
+// Decode fills what into points to from the named variable, as encoding/json would. A number that lands in an any is a
+// [json.Number].
+func (r Result) Decode(name string, into any) (err error) {
+	value, ok := r.Variables[name]
+	if !ok {
+		return fmt.Errorf("no variable %q%s", name, suggest.Hint(name, slices.Collect(maps.Keys(r.Variables))))
+	}
+	text, ok := value.(json.RawMessage)
+	if !ok {
+		if text, err = json.Marshal(value); err != nil {
+			return err
+		}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
+}
+
+// UnmarshalJSON reads a result with its numbers exact. A variable that is a list or an object is a [json.RawMessage].
+func (r *Result) UnmarshalJSON(data []byte) error {
+	type fields Result
+	in := struct {
+		*fields
+		Variables map[string]json.RawMessage `json:"variables"`
+	}{fields: (*fields)(r)}
+	if err := json.Unmarshal(data, &in); err != nil || in.Variables == nil {
+		return err
+	}
+	r.Variables = make(map[string]any, len(in.Variables))
+	for name, text := range in.Variables {
+		if r.Variables[name] = text; text[0] != '{' && text[0] != '[' {
+			value, err := expr.Plain(text)
+			if err != nil {
+				return err
+			}
+			r.Variables[name] = value
+		}
+	}
+	return nil
+}
+
+func rejected(err *Error) Result { return Result{Outcome: Failed, Delivery: Unsent, Error: err} }

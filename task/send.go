@@ -1,0 +1,217 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/httptask/httptask/internal/client"
+)
+
+// exchange is the sending of one message, over all its attempts and redirects.
+type exchange struct {
+	*run
+	message *message
+	retry   retryPlan
+	limit   Size // of the decoded body; 0 is none
+
+	safe     bool // the message may be repeated
+	seeOther bool // a 303 has answered it, though it is not safe to repeat
+	resent   bool // an attempt has followed one that may have arrived
+	renewed  bool // its credentials were refused once
+	retries  int
+	delivery Delivery
+
+	// The last response, and the error of the last attempt if that got none.
+	reply *reply
+	err   *Error
+	left  bool // something of the last attempt may have left
+}
+
+// attempt sends the message once, follows its redirects and reads the response.
+func (x *exchange) attempt() {
+	parent, began := x.scope.Context, x.now()
+	x.result.Attempts++
+	x.err, x.left, x.resent = nil, false, x.delivery != Unsent
+	defer x.logAttempt(began)
+
+	// Waiting for the connection's limits is not part of the timeout.
+	release, err := x.client.Admit(parent)
+	if err != nil {
+		x.err = x.failure(x.message, err)
+		return
+	}
+	defer release()
+	ctx, cancel := context.WithTimeout(parent, x.timeout())
+	defer cancel()
+
+	hop, redirects := x.message, 0
+	for {
+		resp, grant, err := x.roundTrip(ctx, hop)
+		if err != nil {
+			x.err = x.failure(hop, err)
+			return
+		}
+		next, refusal := x.redirect(hop, resp, redirects)
+		switch {
+		case !hop.bare && !x.renewed && x.client.Renew(ctx, grant, resp.StatusCode):
+			discard(resp)
+			x.renewed, x.secrets = true, append(x.secrets, x.client.Secrets()...)
+			renewed, err := x.executor.client(ctx, x.task.spec.Connection)
+			if x.err = err; err != nil {
+				return
+			}
+			x.client = renewed
+			x.result.Attempts++
+			hop = &message{hop.method, hop.url, hop.headers, hop.body, !renewed.Allows(hop.url)}
+		case next != nil:
+			discard(resp)
+			hop = next
+			redirects++
+		default:
+			x.reply = x.receive(ctx, hop, resp)
+			x.reply.refusal = refusal
+			return
+		}
+	}
+}
+
+var (
+	acceptGzip = []string{"gzip"}
+	userAgent  = []string{"httptask"}
+)
+
+func (x *exchange) roundTrip(ctx context.Context, m *message) (_ *http.Response, grant client.Grant, err error) {
+	trip := client.NewTrip(ctx, cmp.Or(x.task.spec.ConnectTimeout, defaultConnectTimeout))
+	req := m.request(trip)
+	if req.Header["User-Agent"] == nil {
+		req.Header["User-Agent"] = userAgent
+	}
+	if req.Header["Accept-Encoding"] == nil && req.Header["Range"] == nil && m.method != http.MethodHead {
+		req.Header["Accept-Encoding"] = acceptGzip
+	}
+	m.body.attach(req)
+	if !m.bare {
+		if grant, err = x.client.Authorize(trip, req); err != nil {
+			return nil, grant, err
+		}
+	}
+	preventReplay(req, x.safe)
+
+	resp, err := x.client.RoundTrip(req)
+	switch {
+	case err == nil:
+		x.left, x.delivery = true, Answered
+	case !trip.Unsent():
+		if x.left = true; !x.seeOther {
+			x.delivery = Unknown
+		}
+	}
+	return resp, grant, err
+}
+
+// request gives a request with the message's method, URL and headers.
+func (m *message) request(ctx context.Context) *http.Request {
+	req := http.Request{
+		Method: m.method, URL: m.url, Host: m.url.Host, Header: make(http.Header, len(m.headers)+3),
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+	}
+	for _, h := range m.headers {
+		if earlier := req.Header[h.name]; earlier != nil {
+			h.values = append(earlier, h.values...)
+		}
+		req.Header[h.name] = h.values
+	}
+	return req.WithContext(ctx)
+}
+
+// preventReplay stops net/http from sending a request again on its own, uncounted, when a reused connection drops. It
+// does that to any request with an idempotency key under its canonical name, and to a GET whose body it can rebuild.
+func preventReplay(req *http.Request, safe bool) {
+	for _, name := range [...]string{idempotencyKeyHeader, "X-Idempotency-Key"} {
+		if values, ok := req.Header[name]; ok {
+			delete(req.Header, name)
+			req.Header[strings.ToLower(name)] = values
+		}
+	}
+	if !safe && (req.Method == http.MethodGet || req.Method == http.MethodHead || req.Method == http.MethodOptions) {
+		if req.GetBody = nil; req.Body == nil {
+			req.Body = io.NopCloser(strings.NewReader(""))
+		}
+	}
+}
+
+// discard reads a short body to its end, so that the connection can be used again.
+func discard(resp *http.Response) {
+	if 0 < resp.ContentLength && resp.ContentLength <= 4<<10 {
+		_, _ = io.Copy(io.Discard, resp.Body)
+	}
+	_ = resp.Body.Close()
+}
+
+// failure words an error that kept an attempt from getting a whole response.
+func (x *exchange) failure(m *message, err error) *Error {
+	failed := transportFailure(x.scope.Context, err)
+	harmless := x.safe || x.delivery == Unsent
+	switch failed.Kind {
+	case ErrAuth, ErrConnection:
+		failed.Retryable = failed.Retryable && !x.seeOther
+		return failed
+	case ErrBlocked:
+	case ErrTimeout:
+		if _, dialing := errors.AsType[*net.OpError](err); !dialing && errors.Is(err, context.DeadlineExceeded) &&
+			x.scope.Context.Err() == nil {
+			failed.Field = "timeout"
+			failed.Message = fmt.Sprintf("no whole answer within the timeout of %v", x.timeout())
+		}
+		fallthrough
+	default:
+		failed.Retryable = harmless
+	}
+	failed.Message = describe(m.method, m.url) + ": " + failed.Message
+	if !harmless && x.delivery == Unknown {
+		failed.Message += "; the request may have arrived, so it was not sent again"
+	}
+	return failed
+}
+
+// quoted matches what net/http quotes in its errors: a URL with its query, or bytes that the server sent.
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// transportFailure gives err its kind. ctx is the caller's context.
+func transportFailure(ctx context.Context, err error) *Error {
+	if own, ok := errors.AsType[*client.Error](err); ok {
+		kind := map[client.Kind]Kind{client.Connection: ErrConnection, client.Auth: ErrAuth, client.Blocked: ErrBlocked}[own.Kind]
+		return &Error{Kind: kind, Message: own.Error(), Retryable: own.Temporary, Cause: own}
+	}
+	switch ctx.Err() {
+	case context.Canceled:
+		return &Error{Kind: ErrCanceled, Message: "the task was cancelled", Cause: ctx.Err()}
+	case context.DeadlineExceeded:
+		return &Error{Kind: ErrTimeout, Message: "the caller's deadline passed", Cause: ctx.Err()}
+	}
+	failed := &Error{Kind: ErrSend, Message: quoted.ReplaceAllString(err.Error(), `"…"`), Cause: err}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		failed.Kind = ErrTimeout
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		failed.Message = "the server closed the connection before its answer was complete"
+	}
+	return failed
+}
+
+// now reads the clock only if someone will see the time.
+func (r *run) now() time.Time {
+	if r.executor.options.Logger == nil {
+		return time.Time{}
+	}
+	return time.Now()
+}
+
+func (r *run) timeout() time.Duration { return cmp.Or(r.task.spec.Timeout, defaultTimeout) }

@@ -1,0 +1,69 @@
+package task
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/httptask/httptask/internal/document"
+)
+
+// MarshalJSON writes the task as in a task file.
+func (s Spec) MarshalJSON() ([]byte, error) {
+	node, err := document.Encode(s)
+	return node.JSON(), err
+}
+
+// UnmarshalJSON reads a task file's JSON. Its error is an [*Error] that lists every unknown key and wrong value.
+func (s *Spec) UnmarshalJSON(data []byte) error {
+	node, err := document.Parse(data)
+	if err != nil {
+		return Invalid(Problem{Message: err.Error()})
+	}
+	var problems []Problem
+	for _, p := range document.Decode(node, s) {
+		problems = append(problems, Problem(p))
+	}
+	if problems != nil {
+		return Invalid(problems...)
+	}
+	return nil
+}
+
+// ParseHeaders reads headers from text, one "Name: value" a line. Blank lines are skipped, and a name may be repeated.
+func ParseHeaders(text string) (Headers, error) {
+	headers := Headers{}
+	for i, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		name, value, found := strings.Cut(line, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		switch earlier := headers[name].(type) {
+		case nil:
+			if found {
+				headers[name] = value
+			} else if name != "" {
+				return nil, fmt.Errorf(`header %d has no colon; write "Name: value"`, i+1) // its text may be a secret
+			}
+		case string:
+			headers[name] = []any{earlier, value}
+		case []any:
+			headers[name] = append(earlier, value)
+		}
+	}
+	return headers, nil
+}
+
+// UnmarshalJSON reads an object, or text as [ParseHeaders] does.
+func (h *Headers) UnmarshalJSON(data []byte) (err error) {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*h, err = ParseHeaders(text)
+		return err
+	}
+	node, err := document.Parse(data)
+	if err != nil || node.Kind != document.Object {
+		return errors.New(`want names and values, or text with one "Name: value" a line`)
+	}
+	document.Decode(node, (*map[string]any)(h))
+	return nil
+}
