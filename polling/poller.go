@@ -1,0 +1,122 @@
+package polling
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/httptask/httptask/task"
+)
+
+// Options configure a [Poller].
+type Options struct {
+	// Callbacks stores waits. Default: none, and a task with a callback is refused.
+	Callbacks Callbacks
+}
+
+// Poller runs any task, step by step or to its end. It holds nothing of a task between steps, and is safe for
+// concurrent use.
+type Poller struct {
+	executor  *task.Executor
+	callbacks Callbacks
+}
+
+// New makes a poller that sends through executor.
+func New(executor *task.Executor, options Options) *Poller {
+	return &Poller{executor: executor, callbacks: options.Callbacks}
+}
+
+// Step is where a task stands after a step. It round-trips through JSON.
+type Step struct {
+	// Result is the task's result once State is nil. Until then its outcome is waiting.
+	Result task.Result `json:"result"`
+	// State is set while the task goes on, even beside an error. It is a versioned format, and holds no secret.
+	State json.RawMessage `json:"state,omitempty"`
+	// ResumeAt is when to call [Poller.Resume]. Call it sooner if the task's callback comes.
+	ResumeAt time.Time `json:"resumeAt,omitzero"`
+	// Deadline is when the task times out.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Polls counts the polls so far.
+	Polls int `json:"polls,omitempty"`
+	// Progress is the value of poll.progress in this step, or nil.
+	Progress any `json:"progress,omitempty"`
+	// Outage is why this step's poll, or its look at the callback, came to nothing.
+	Outage *task.Error `json:"outage,omitempty"`
+	// WaitID names the stored wait of a task with a callback.
+	WaitID string `json:"waitId,omitempty"`
+}
+
+// Start makes a task's first step: it stores the wait, if there is a callback, and sends the first request. The error
+// is the result's.
+func (p *Poller) Start(ctx context.Context, t *task.Compiled, in task.Input) (Step, error) {
+	if !t.Waits() {
+		res, err := p.executor.Execute(ctx, t, in)
+		return Step{Result: res}, err
+	}
+	if t.Spec().Callback != nil && p.callbacks == nil {
+		return refusal(errNoCallbacks, task.Unsent)
+	}
+	m := p.machine(ctx, task.StepStart, t, in, newState(t, in), nil)
+	if m.job.Waiting() {
+		m.start()
+	}
+	return m.close()
+}
+
+// Resume makes the next step. It never repeats the first request, and before its time it sends nothing.
+//
+// If ctx ends meanwhile, the error is of the kind canceled or timeout, and the step has a State to resume from.
+func (p *Poller) Resume(ctx context.Context, t *task.Compiled, in task.Input, saved json.RawMessage) (Step, error) {
+	s, err := p.open(saved, t, in)
+	if err != nil {
+		return refusal(err, task.Unknown)
+	}
+	m := p.machine(ctx, task.StepResume, t, in, s, &s.Job)
+	m.resume()
+	step, stepErr := m.close()
+	if step.State != nil && ctx.Err() != nil {
+		stepErr = interruption(ctx)
+	}
+	return step, stepErr
+}
+
+// Cancel ends a waiting task: it withdraws its wait and sends its cancel request. The result has failed with the kind
+// canceled. The error is nil unless the task could not be cancelled, and then Cancel may be called again.
+func (p *Poller) Cancel(ctx context.Context, t *task.Compiled, in task.Input, saved json.RawMessage) (task.Result, error) {
+	s, invalid := p.open(saved, t, in)
+	if invalid != nil {
+		step, err := refusal(invalid, task.Unknown)
+		return step.Result, err
+	}
+	m := p.machine(ctx, task.StepCancel, t, in, s, &s.Job)
+	_, withdrawErr := m.withdraw()
+	m.job.Cancel()
+	m.job.Fail(&task.Error{Kind: task.ErrCanceled, Message: "the task was cancelled", Cause: ctx.Err()})
+	res, _ := m.job.Close()
+	if res.CancelError == nil && withdrawErr != nil {
+		res.CancelError = storeFailure(withdrawErr)
+	}
+	if res.CancelError != nil {
+		return res, res.CancelError
+	}
+	return res, nil
+}
+
+var errNoCallbacks = errors.New("the task waits for a callback, and the Poller has no Callbacks to receive it")
+
+// refusal is the step of a task that was not looked at, because the engine's input is wrong.
+func refusal(cause error, delivery task.Delivery) (Step, error) {
+	err := task.Invalid(task.Problem{Message: cause.Error()})
+	err.Cause = cause
+	return Step{Result: task.Result{Outcome: task.Failed, Delivery: delivery, Error: err}}, err
+}
+
+// interruption is the error beside a task that goes on, though ctx has ended.
+func interruption(ctx context.Context) *task.Error {
+	kind := task.ErrCanceled
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		kind = task.ErrTimeout
+	}
+	return &task.Error{Kind: kind, Message: "the context ended while the task waits; resume it from its State", Cause: ctx.Err()}
+}

@@ -1,0 +1,78 @@
+package polling
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/httptask/httptask/task"
+)
+
+// ErrTerminate, as the cause of a cancelled context, makes a blocking run cancel its task even if its State is saved.
+var ErrTerminate = errors.New("the task is terminated")
+
+func isTerminated(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrTerminate) }
+
+// RunOptions configure one blocking run.
+type RunOptions struct {
+	// State resumes a task. Default: the task is started.
+	State json.RawMessage
+	// Checkpoint saves each State. A failure does not end the run, and an earlier State is still good to resume from.
+	Checkpoint func(state json.RawMessage) error
+	// Progress is told of each step after which the task waits.
+	Progress func(Step)
+}
+
+// Run runs any task to its end. If ctx ends first the task is cancelled, because nobody could find its job again.
+func (p *Poller) Run(ctx context.Context, t *task.Compiled, in task.Input) (task.Result, error) {
+	return p.RunWith(ctx, t, in, RunOptions{})
+}
+
+// RunWith is [Poller.Run] with options. Once a State is saved, a ctx that ends leaves the job running: the outcome is
+// then waiting, beside an error of the kind canceled or timeout. Cancel ctx with [ErrTerminate] to stop the job too.
+func (p *Poller) RunWith(ctx context.Context, t *task.Compiled, in task.Input, options RunOptions) (task.Result, error) {
+	var (
+		step Step
+		err  error
+	)
+	saved := len(options.State) > 0
+	if saved {
+		step, err = p.Resume(ctx, t, in, options.State)
+	} else {
+		step, err = p.Start(ctx, t, in)
+	}
+	for step.State != nil {
+		if options.Checkpoint != nil && options.Checkpoint(step.State) == nil {
+			saved = true
+		}
+		if options.Progress != nil {
+			options.Progress(step)
+		}
+		p.sleep(ctx, step)
+		switch {
+		case ctx.Err() == nil:
+			step, err = p.Resume(ctx, t, in, step.State)
+		case saved && !isTerminated(ctx):
+			return step.Result, interruption(ctx)
+		default:
+			res, _ := p.Cancel(ctx, t, in, step.State)
+			return res, res.Err()
+		}
+	}
+	return step.Result, err
+}
+
+// sleep returns when the step is due, its callback has come, or ctx has ended.
+func (p *Poller) sleep(ctx context.Context, step Step) {
+	ctx, stop := context.WithDeadline(ctx, step.ResumeAt)
+	defer stop()
+	if step.WaitID == "" || step.Outage != nil && step.Outage.Field == "callback" {
+		<-ctx.Done()
+	} else if _, err := p.callbacks.Await(ctx, step.WaitID); err != nil {
+		select {
+		case <-ctx.Done():
+		case <-time.After(storeRetryDelay):
+		}
+	}
+}
