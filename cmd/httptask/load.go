@@ -1,0 +1,140 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/httptask/httptask/connection"
+	"github.com/httptask/httptask/connection/vault"
+	"github.com/httptask/httptask/dialect"
+	"github.com/httptask/httptask/internal/document"
+	"github.com/httptask/httptask/internal/rawjson"
+	"github.com/httptask/httptask/internal/suggest"
+	"github.com/httptask/httptask/task"
+)
+
+// readFile reads one byte more than a document may have, so that an endless file is refused like a long one.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, document.MaxSize+1))
+}
+
+// definitions gives the file's tasks, or the one that --task names.
+func (c *command) definitions(path string) ([]dialect.Definition, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	all, err := dialect.Load(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if c.task == "" {
+		return all, nil
+	}
+	if i := slices.Index(ids(all), c.task); i >= 0 {
+		return all[i : i+1], nil
+	}
+	return nil, fmt.Errorf("%s has no task %q%s; it has %s",
+		path, c.task, suggest.Hint(c.task, ids(all)), strings.Join(ids(all), ", "))
+}
+
+func (c *command) definition(path string) (dialect.Definition, error) {
+	all, err := c.definitions(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(all) > 1 {
+		return nil, fmt.Errorf("%s has %d tasks; pick one with --task: %s", path, len(all), strings.Join(ids(all), ", "))
+	}
+	return all[0], nil
+}
+
+func ids(definitions []dialect.Definition) []string {
+	list := make([]string, len(definitions))
+	for i, d := range definitions {
+		list[i] = d.ID()
+	}
+	return list
+}
+
+// exponent matches what is far more often an id or a hash than a number.
+var exponent = regexp.MustCompile(`^-?[\d.]+[eE]`)
+
+// variables gives those of --vars, with those of --var over them.
+func (c *command) variables() (map[string]any, error) {
+	vars := map[string]any{}
+	if c.varsFile != "" {
+		data, err := readFile(c.varsFile)
+		if err != nil {
+			return nil, err
+		}
+		root, err := document.Parse(data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.varsFile, err)
+		}
+		if root.Kind != document.Object {
+			return nil, fmt.Errorf("%s: want names and values, such as orderId: 42", c.varsFile)
+		}
+		document.Decode(root, &vars)
+	}
+	for _, pair := range c.vars {
+		name, value, err := split("--var", pair)
+		if err != nil {
+			return nil, err
+		}
+		vars[name] = value
+		if rawjson.Validate([]byte(value)) == nil && value == strings.TrimSpace(value) && !exponent.MatchString(value) {
+			vars[name] = json.RawMessage(value)
+		}
+	}
+	return vars, nil
+}
+
+func split(flag, pair string) (name, value string, err error) {
+	name, value, found := strings.Cut(pair, "=")
+	if !found || name == "" {
+		return "", "", fmt.Errorf("%s wants a name, = and a value", flag)
+	}
+	return name, value, nil
+}
+
+func (c *command) registry() (*connection.Registry, error) {
+	if c.connections == "" {
+		return connection.NewRegistry()
+	}
+	registry, err := connection.Load(c.connections)
+	if err != nil {
+		return nil, &task.Error{Kind: task.ErrConnection, Message: strings.ReplaceAll(err.Error(), "\n", "; ")}
+	}
+	return registry, nil
+}
+
+func (c *command) executor() (*task.Executor, error) {
+	registry, err := c.registry()
+	if err != nil {
+		return nil, err
+	}
+	return task.NewExecutor(task.Options{
+		Connections: registry,
+		Secrets:     map[string]connection.SecretSource{"vault": vault.FromEnv()},
+		Logger:      c.logger(),
+	})
+}
+
+func (c *command) logger() *slog.Logger {
+	if !c.verbose {
+		return nil
+	}
+	return slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+}

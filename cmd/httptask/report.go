@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/httptask/httptask/task"
+)
+
+// timing is what a person is told of a run besides its result.
+type timing struct {
+	took     time.Duration
+	resumeAt time.Time
+}
+
+// refused is the result of a task that was never begun.
+func refused(err error) task.Result {
+	failed, ok := errors.AsType[*task.Error](err)
+	if !ok {
+		failed = task.Invalid(task.Problem{Message: err.Error()})
+	}
+	return task.Result{Outcome: task.Failed, Delivery: task.Unsent, Error: failed}
+}
+
+// report prints a result and sets the exit status.
+func (c *command) report(res task.Result, timing *timing) {
+	exits := map[task.Outcome]int{task.Failed: exitFailed, task.Handled: exitHandled, task.Waiting: exitWaiting}
+	if c.exit == exitOK {
+		c.exit = exits[res.Outcome]
+	}
+	if errors.Is(res.Err(), task.ErrInvalid) {
+		c.exit = exitInvalid
+	}
+	if !c.json {
+		c.printResult(res, timing)
+		return
+	}
+	// A script finds these two even when they are empty.
+	out := struct {
+		task.Result
+		Stripped  []string       `json:"stripped"`
+		Variables map[string]any `json:"variables"`
+	}{res, append([]string{}, res.Stripped...), map[string]any{}}
+	maps.Copy(out.Variables, res.Variables)
+	c.printJSON(out)
+}
+
+// warn reports a file that could not be written or removed once the task had run.
+func (c *command) warn(err error) {
+	if err != nil {
+		fmt.Fprintln(c.stderr, "httptask:", err)
+		c.exit = exitFailed
+	}
+}
+
+func (c *command) printJSON(v any) { fmt.Fprintln(c.stdout, compact(v)) }
+
+// compact gives a value's JSON on one line.
+func compact(v any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // results hold only JSON values
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func (c *command) printResult(res task.Result, timing *timing) {
+	if errors.Is(res.Err(), task.ErrInvalid) {
+		for _, problem := range res.Error.Problems {
+			fmt.Fprintln(c.stderr, "invalid:", problem)
+		}
+		if res.Error.Problems != nil {
+			return
+		}
+	}
+	facts := []string{string(res.Outcome)}
+	if res.Status != 0 {
+		facts = append(facts, fmt.Sprintf("status %d", res.Status))
+	}
+	if res.Attempts > 1 {
+		facts = append(facts, fmt.Sprintf("%d attempts", res.Attempts))
+	}
+	if timing != nil {
+		facts = append(facts, timing.took.Round(time.Millisecond).String())
+		if !timing.resumeAt.IsZero() {
+			facts = append(facts, "run again at "+timing.resumeAt.Local().Format(time.DateTime))
+		}
+	}
+	fmt.Fprintln(c.stdout, strings.Join(facts, ", "))
+	c.printError(res)
+	if res.Stripped != nil {
+		fmt.Fprintln(c.stdout, "headers not sent:", strings.Join(res.Stripped, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(res.Variables)) {
+		var text bytes.Buffer
+		if text.WriteString(compact(res.Variables[name])); text.Len() > 80 {
+			line := slices.Clone(text.Bytes())
+			text.Reset()
+			_ = json.Indent(&text, line, "", "  ")
+		}
+		fmt.Fprintf(c.stdout, "%s = %s\n", name, &text)
+	}
+}
+
+func (c *command) printError(res task.Result) {
+	if err := res.Error; err != nil {
+		label := string(err.Kind)
+		if err.Handled {
+			label = err.Code
+		}
+		if c.lineOf != nil && c.lineOf(err.Field) > 0 && strings.HasPrefix(err.Message, err.Field+":") {
+			label += fmt.Sprintf(" (line %d)", c.lineOf(err.Field))
+		}
+		fmt.Fprintf(c.stdout, "%s: %s\n", label, err.Message)
+		switch {
+		case err.Retryable && err.RetryAfter > 0:
+			fmt.Fprintf(c.stdout, "It is safe to run the task again, after %v.\n", err.RetryAfter)
+		case err.Retryable:
+			fmt.Fprintln(c.stdout, "It is safe to run the task again.")
+		case res.Delivery == task.Unknown:
+			fmt.Fprintln(c.stdout, "Find out whether the request took effect before you run the task again.")
+		}
+	}
+	if res.CancelError != nil {
+		fmt.Fprintln(c.stdout, "the cancel request failed:", res.CancelError)
+	}
+}
+
+// preview is run --dry-run.
+func (c *command) preview(ctx context.Context, w work) error {
+	request, err := w.exec.Preview(ctx, w.compiled, w.in)
+	switch {
+	case err != nil:
+		return err
+	case request == nil:
+		c.report(task.Result{Outcome: task.Skipped, Delivery: task.Unsent}, nil)
+	case c.json:
+		c.printJSON(map[string]*task.Preview{"request": request})
+	default:
+		fmt.Fprintln(c.stdout, request.Method, request.URL)
+		for _, name := range slices.Sorted(maps.Keys(request.Headers)) {
+			for _, value := range request.Headers[name] {
+				fmt.Fprintf(c.stdout, "%s: %s\n", name, value)
+			}
+		}
+		if request.Body != "" {
+			fmt.Fprintf(c.stdout, "\n%s\n", request.Body)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/httptask/httptask/dialect"
+	"github.com/httptask/httptask/polling"
+	"github.com/httptask/httptask/task"
+)
+
+// work is a task that is ready to run.
+type work struct {
+	exec     *task.Executor
+	compiled *task.Compiled
+	in       task.Input
+}
+
+func (c *command) prepare(path string) (w work, err error) {
+	definition, err := c.definition(path)
+	if err != nil {
+		return w, err
+	}
+	c.lineOf = definition.Line
+	w.in = task.Input{ExecutionID: c.executionID, StepKey: c.stepKey}
+	if w.in.Vars, err = c.variables(); err != nil {
+		return w, err
+	}
+	if w.exec, err = c.executor(); err != nil {
+		return w, err
+	}
+	w.compiled, err = dialect.Compile(w.exec, definition, w.in.Vars)
+	return w, err
+}
+
+func (c *command) run(ctx context.Context, path string) error {
+	w, err := c.prepare(path)
+	if err != nil {
+		return err
+	}
+	defer w.exec.Close()
+	progress := newProgress(c.stderr)
+	if err := c.addFiles(w.in.Vars, progress); err != nil {
+		return err
+	}
+	if c.dryRun {
+		return c.preview(ctx, w)
+	}
+	var output *pendingFile
+	if c.output != "" {
+		if output, err = newPendingFile(c.output, 0o666); err != nil {
+			return err
+		}
+		defer output.discard()
+		w.in.Output = progress.counting(output, "received")
+	}
+
+	began := time.Now()
+	runTask := c.block
+	if c.state != "" {
+		runTask = c.step
+	}
+	step, err := runTask(ctx, w, progress)
+	progress.clear()
+	if err != nil {
+		return err
+	}
+	c.report(step.Result, &timing{time.Since(began), step.ResumeAt})
+	if output != nil && step.Result.Outcome == task.Completed && hasDownload(w.compiled.Spec(), step.Result) {
+		c.warn(output.commit())
+	}
+	return nil
+}
+
+// hasDownload is false for a failure that ignoreErrors completed, which may have written a part.
+func hasDownload(spec task.Spec, res task.Result) bool {
+	_, ignored := res.Variables[cmp.Or(spec.Result.Prefix, spec.ID)+"ErrorMessage"]
+	return !spec.IgnoreErrors || !ignored
+}
+
+func (c *command) addFiles(vars map[string]any, progress *progress) error {
+	for _, pair := range c.files {
+		name, path, err := split("--file", pair)
+		if err != nil {
+			return err
+		}
+		file, err := task.FileAt(path)
+		if err != nil {
+			return err
+		}
+		vars[name] = progress.uploading(file)
+	}
+	return nil
+}
+
+// block runs the task to its end. A task that fails is a result, not an error.
+func (c *command) block(ctx context.Context, w work, progress *progress) (polling.Step, error) {
+	var options polling.Options
+	if callback := w.compiled.Spec().Callback; callback != nil {
+		hub, stop, err := c.serve(callback.Trigger)
+		if err != nil {
+			return polling.Step{}, err
+		}
+		defer stop()
+		options.Callbacks = hub
+	}
+	res, _ := polling.New(w.exec, options).RunWith(ctx, w.compiled, w.in, polling.RunOptions{Progress: progress.waiting})
+	return polling.Step{Result: res}, nil
+}
+
+// mendable are the failures after which the state file stays: the job runs on, and the fault is in this call's files.
+var mendable = []task.Kind{task.ErrInvalid, task.ErrRender, task.ErrConnection}
+
+// step starts the task or resumes it from the state file.
+func (c *command) step(ctx context.Context, w work, _ *progress) (step polling.Step, err error) {
+	if w.compiled.Spec().Callback != nil {
+		return step, errors.New("a task with a callback needs --listen, and cannot be run with --state")
+	}
+	// The file is begun first: a job must not be started if its state cannot be saved.
+	next, err := newPendingFile(c.state, 0o600)
+	if err != nil {
+		return step, err
+	}
+	defer next.discard()
+	poller := polling.New(w.exec, polling.Options{})
+	saved, err := readFile(c.state)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		step, _ = poller.Start(ctx, w.compiled, w.in)
+	case err != nil:
+		return step, err
+	default:
+		step, _ = poller.Resume(ctx, w.compiled, w.in, saved)
+	}
+
+	switch failed := step.Result.Error; {
+	case step.State != nil:
+		if _, err = next.Write(append(step.State, '\n')); err == nil {
+			err = next.commit()
+		}
+		c.warn(err)
+	case saved != nil && (failed == nil || !slices.Contains(mendable, failed.Kind)):
+		c.warn(os.Remove(c.state))
+	}
+	return step, nil
+}
+
+func (c *command) cancel(ctx context.Context, path string) error {
+	if c.state == "" {
+		return errors.New("cancel needs --state, the file that run wrote")
+	}
+	w, err := c.prepare(path)
+	if err != nil {
+		return err
+	}
+	defer w.exec.Close()
+	saved, err := readFile(c.state)
+	if err != nil {
+		return err
+	}
+	res, err := polling.New(w.exec, polling.Options{}).Cancel(ctx, w.compiled, w.in, saved)
+	if c.report(res, nil); err == nil {
+		c.exit = exitOK
+		c.warn(os.Remove(c.state))
+	}
+	return nil
+}
+
+func (c *command) testConnection(ctx context.Context, name string) error {
+	if c.connections == "" {
+		return errors.New("test-connection needs --connections")
+	}
+	exec, err := c.executor()
+	if err != nil {
+		return err
+	}
+	defer exec.Close()
+	began := time.Now()
+	res, _ := exec.TestConnection(ctx, name)
+	c.report(res, &timing{took: time.Since(began)})
+	return nil
+}

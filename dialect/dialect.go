@@ -1,0 +1,49 @@
+// Package dialect reads task files.
+//
+//	definitions, err := dialect.Load(data)
+//	compiled, err := dialect.Compile(exec, definitions[0], vars)
+package dialect
+
+import (
+	"errors"
+
+	"github.com/httptask/httptask/internal/document"
+	"github.com/httptask/httptask/task"
+)
+
+// Definition is one task in a file. It is safe for concurrent use.
+type Definition interface {
+	// ID is the task's id.
+	ID() string
+	// Bind gives the task for one run. Other systems let variables set a task's method, statuses and conditions, so
+	// its Spec may depend on them. The error is a [*task.Error].
+	Bind(vars map[string]any) (task.Spec, error)
+	// Check says what can be known of the task without variables. exec gives the functions that it may call.
+	Check(exec *task.Executor) task.Findings
+	// Line gives the line in the file that a field of the Spec comes from, or else the task's own line.
+	Line(field string) int
+}
+
+// Load finds the tasks in a file. Its error means that the file holds none; a task that is wrong is still listed, and
+// has problems.
+func Load(data []byte) ([]Definition, error) {
+	root, err := document.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return loadNative(root)
+}
+
+// Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of an invalid task's problems.
+func Compile(exec *task.Executor, d Definition, vars map[string]any) (compiled *task.Compiled, err error) {
+	spec, err := d.Bind(vars)
+	if err == nil {
+		compiled, err = exec.Compile(spec)
+	}
+	if errors.Is(err, task.ErrInvalid) {
+		if problems := d.Check(exec).Problems; problems != nil {
+			return nil, task.Invalid(problems...)
+		}
+	}
+	return compiled, err
+}
