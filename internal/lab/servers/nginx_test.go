@@ -44,6 +44,7 @@ func TestTinyproxy(t *testing.T) {
 	}
 	through("ann:s3cret", secure, connection.Guard{}).requireBody(t, "HTTP/2.0 CN=engine")
 	through("ann:s3cret", plain, connection.Guard{}).requireBody(t, "proxied: true")
-	through("ann:old-s3cret", secure, connection.Guard{}).requireFailure(t, "send", "the proxy "+proxy+" answered 40", true)
+	through("ann:old-s3cret", secure, connection.Guard{}).
+		requireFailure(t, "send", "the proxy "+proxy+" answered 40", true)
 	through("ann:s3cret", secure, connection.Guard{DenyLoopback: true}).requireFailure(t, "blocked", "loopback", false)
 }
