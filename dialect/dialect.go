@@ -7,7 +7,6 @@ package dialect
 import (
 	"errors"
 
-	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/task"
 )
 
@@ -27,11 +26,7 @@ type Definition interface {
 // Load finds the tasks in a file. Its error means that the file holds none; a task that is wrong is still listed, and
 // has problems.
 func Load(data []byte) ([]Definition, error) {
-	root, err := document.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	return loadNative(root)
+	return loadDocument(data)
 }
 
 // Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of an invalid task's problems.
