@@ -89,3 +89,44 @@ func ExampleHub_RevokeKey() {
 	// {"triggers":[]}
 	// {"title":"Unauthorized","status":401,"detail":"the API key is unknown or revoked"}
 }
+
+// The task asks a partner for a decision and tells it where to answer. This partner answers before it has even
+// replied to the request, which does no harm.
+func Example() {
+	mux := http.NewServeMux()
+	engine := httptest.NewServer(mux)
+	defer engine.Close()
+	hub, err := callback.NewHub(callback.Options{BaseURL: engine.URL + "/hooks"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	mux.Handle("/hooks/", hub)
+
+	partner := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		response, err := http.Post(req.FormValue("replyTo"), "application/json", strings.NewReader(`{"approved":true}`))
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer response.Body.Close()
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	defer partner.Close()
+
+	executor, err := task.NewExecutor(task.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	approve, err := executor.Compile(task.Spec{
+		ID:       "approve",
+		Request:  task.Request{Method: "POST", URL: partner.URL, Form: task.Fields{"replyTo": "${callback.url}"}},
+		Callback: &task.Callback{Timeout: 72 * time.Hour, Inputs: map[string]task.InputType{"approved": "boolean"}},
+		Result:   task.Output{Extract: map[string]string{"approved": "response.body.approved"}},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	poller := polling.New(executor, polling.Options{Callbacks: hub})
+	res, err := poller.Run(context.Background(), approve, task.Input{ExecutionID: "order-7", StepKey: "approve#1"})
+	fmt.Println(res.Outcome, res.Variables, err)
+	// Output: completed map[approved:true] <nil>
+}
