@@ -3,7 +3,6 @@ package callback_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -19,14 +18,14 @@ func ExampleHub_Next() {
 	ctx := context.Background()
 	hub, err := callback.NewHub(callback.Options{BaseURL: "https://engine.example.com/hooks"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// A Poller does this when the task starts.
 	ticket, err := hub.Open(ctx, polling.Wait{
 		ExecutionID: "order-7", StepKey: "approve#1", TaskID: "approve", Deadline: time.Now().Add(time.Hour),
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for range 2 {
 		response := httptest.NewRecorder()
@@ -37,11 +36,11 @@ func ExampleHub_Next() {
 
 	ending, err := hub.Next(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(ending.ExecutionID, ending.StepKey, ending.Answer.Status, string(ending.Answer.Inputs))
 	if err := hub.Ack(ctx, ending.ID); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// 202 {"status":"accepted"}
@@ -53,13 +52,13 @@ func ExampleHub_Deploy() {
 	ctx := context.Background()
 	hub, err := callback.NewHub(callback.Options{BaseURL: "https://engine.example.com/hooks", Namespace: "staging"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	approve := task.Spec{ID: "approve", Callback: &task.Callback{
 		Trigger: "approval", Timeout: 72 * time.Hour, Inputs: map[string]task.InputType{"approved": "boolean"},
 	}}
 	if err := hub.Deploy(ctx, "order", approve); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	triggers, err := hub.Triggers(ctx)
 	fmt.Printf("%+v %v\n", triggers, err)
@@ -72,7 +71,7 @@ func ExampleHub_RevokeKey() {
 		Keys:    []callback.Key{callback.NewKey("dashboard", "a long random secret", callback.ScopeRead)},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	listTriggers := func() {
 		req, response := httptest.NewRequest(http.MethodGet, "/hooks/triggers", nil), httptest.NewRecorder()
@@ -82,7 +81,7 @@ func ExampleHub_RevokeKey() {
 	}
 	listTriggers()
 	if err := hub.RevokeKey(context.Background(), "dashboard"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	listTriggers()
 	// Output:
@@ -98,14 +97,14 @@ func Example() {
 	defer engine.Close()
 	hub, err := callback.NewHub(callback.Options{BaseURL: engine.URL + "/hooks"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	mux.Handle("/hooks/", hub)
 
 	partner := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		response, err := http.Post(req.FormValue("replyTo"), "application/json", strings.NewReader(`{"approved":true}`))
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		defer response.Body.Close()
 		w.WriteHeader(http.StatusAccepted)
@@ -114,7 +113,7 @@ func Example() {
 
 	executor, err := task.NewExecutor(task.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	approve, err := executor.Compile(task.Spec{
 		ID:       "approve",
@@ -123,7 +122,7 @@ func Example() {
 		Result:   task.Output{Extract: map[string]string{"approved": "response.body.approved"}},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	poller := polling.New(executor, polling.Options{Callbacks: hub})
 	res, err := poller.Run(context.Background(), approve, task.Input{ExecutionID: "order-7", StepKey: "approve#1"})

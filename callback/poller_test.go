@@ -39,7 +39,8 @@ var (
 	asks = func() task.Spec {
 		spec := onlyWaits
 		spec.Request = task.Request{
-			Method: http.MethodPost, URL: "http://partner.test/jobs", Body: map[string]any{"replyTo": "${callback.url}"},
+			Method: http.MethodPost, URL: "http://partner.test/jobs",
+			Body: map[string]any{"replyTo": "${callback.url}"},
 		}
 		return spec
 	}()

@@ -31,7 +31,8 @@ func newEngine(ctx context.Context, db *sql.DB, hub *callback.Hub) (*engine, err
 	if err := hub.Deploy(ctx, "order", approval); err != nil {
 		return nil, err
 	}
-	_, err = db.ExecContext(ctx, `CREATE TABLE IF NOT EXISTS executions (id TEXT PRIMARY KEY, state BLOB, outcome TEXT)`)
+	_, err = db.ExecContext(ctx,
+		`CREATE TABLE IF NOT EXISTS executions (id TEXT PRIMARY KEY, state BLOB, outcome TEXT)`)
 	return &engine{db, hub, polling.New(executor, polling.Options{Callbacks: hub}), compiled}, err
 }
 
