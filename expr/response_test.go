@@ -1,0 +1,99 @@
+package expr_test
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/httptask/httptask/expr"
+)
+
+var withResponse = expr.Options{Names: []string{"response"}}
+
+// overResponse gives a scope whose response has body as JSON if it is that, and else as text.
+func overResponse(body string) *expr.Scope {
+	address, _ := url.Parse("https://api.test/v1/jobs/new?key=k")
+	r := &expr.Response{Status: 202, Reason: "Accepted", URL: address, SecretParam: "key", Header: http.Header{
+		"Opc-Work-Request-Id": {"wr1", "wr2"},
+		"Location":            {"../status/a%2Fb c?key=k&x=1#top"},
+		"Link":                {`</l?p=9>; title="a, rel=next"; rel="last"`, `<?p=2,3>; REL="prev next"`},
+		"X-Latin":             {"caf\xe9"},
+	}}
+	if body != "" && r.SetJSON([]byte(body), nil) != nil {
+		r.SetText([]byte(body))
+	}
+	return &expr.Scope{Response: r, Vars: map[string]any{"name": "LOCATION", "response": 1, "path": "$.a-b"}}
+}
+
+func body(text string) func() *expr.Scope { return func() *expr.Scope { return overResponse(text) } }
+
+func TestFieldsOfAResponse(t *testing.T) {
+	assertValues(t, withResponse, body(` {"a": 1.0} `), map[string]string{
+		`[response.status, response.reason, response.body, response.text]`: `[202,"Accepted",{"a":1.0}," {\"a\": 1.0} "]`,
+		`[response.header("opc-work-request-id"), response.header("No")]`:  `["wr1",null]`,
+		`response.headers["OPC-Work-Request-ID"]`:                          `["wr1","wr2"]`,
+		`[response.header(name)[:2], response.header("x-latin")]`:          `["..","café"]`,
+		`response.location`:                           `"https://api.test/v1/status/a%2Fb%20c?x=1"`,
+		`[response.links.next, response.links.first]`: `["https://api.test/v1/jobs/new?p=2,3",null]`,
+		`response.url`:                                `"https://api.test/v1/jobs/new"`,
+		`vars.response`:                               `1`,
+	})
+}
+
+func TestOraclesOutputs(t *testing.T) {
+	assertValues(t, withResponse, body(`{"status": "SUCCESS"}`), map[string]string{
+		`[SYS.RESPONSE_STATUS, sys.response_payload_json.status, len(SYS.RESPONSE_PAYLOAD)]`: `[202,"SUCCESS",21]`,
+		`cast(json_path(SYS.RESPONSE_PAYLOAD_JSON, '$.status') as String) == 'SUCCESS'`:      `true`,
+		`json_path(SYS.RESPONSE_HEADERS, '$.opc-work-request-id[0]')`:                        `"wr1"`,
+		`json_path(SYS.RESPONSE_HEADERS_JSON, '$.opc-work-request-id[*]')`:                   `["wr1","wr2"]`,
+	})
+	earlier := func() *expr.Scope { return &expr.Scope{Vars: map[string]any{"SYS.RESPONSE_STATUS": 200}} }
+	assertValues(t, expr.Options{}, earlier, map[string]string{`SYS.RESPONSE_STATUS`: `200`})
+}
+
+func TestJSONPath(t *testing.T) {
+	assertValues(t, withResponse, body(`{"a-b": 1.50, "l": [{"n": 1}, {"n": 3}], "text": "{\"x\": [7]}"}`), map[string]string{
+		`[json_path(response.body, '$.a-b'), JSON_PATH(response.text, 'l[-1].n')]`: `[1.50,3]`,
+		`[json_path(response.body, '$.no'), json_path(response.body, '$.no[*]')]`:  `[null,[]]`,
+		`json_path(response.body, '$.l[?@.n > 1].n')`:                              `[3]`,
+		`json_path(response.body, '$.l[0]').n`:                                     `1`,
+		`json_path(response.body.text, '$.x[0]')`:                                  `7`,
+		`json_path(response.body, path)`:                                           `1.50`,
+		`json_path({a: [1, 2]}, '$..[1]')`:                                         `[2]`,
+	})
+}
+
+func TestXPath(t *testing.T) {
+	const document = `<?xml version="1.0" encoding="ISO-8859-1"?>
+		<s:Envelope xmlns:s="urn:s"><job xmlns="urn:j" id="7"><n>é<b>1</b></n><n><![CDATA[<2>]]></n></job></s:Envelope>`
+	assertValues(t, withResponse, body(document), map[string]string{
+		`xpath(response.body, "/s:Envelope/job/n")`: `"é1"`,
+		`xpath(response.body, "//n[2]")`:            `"<2>"`,
+		`xpath(response.body, "//n[1]/text()")`:     `"é"`,
+		`xpath(response.text, "//job/@id")`:         `"7"`,
+		`xpath(response.body, "count(//n)") == 2`:   `true`,
+		`xpath(response.body, "//nope")`:            `null`,
+	})
+	assertErrors(t, withResponse, body("<a><b></a>"), map[string]string{`xpath(response.body, "/a")`: "not well-formed"})
+	assertErrors(t, withResponse, body("plain words"), map[string]string{`xpath(response.body, "/a")`: "not well-formed"})
+	deep := strings.Repeat("<a>", 1001) + strings.Repeat("</a>", 1001)
+	assertErrors(t, withResponse, body(deep), map[string]string{`xpath(response.body, "/a")`: "nested more than 1000"})
+}
+
+func TestABodyThatIsNotJSONHasNoFieldsEvenWhereNilWouldDo(t *testing.T) {
+	assertErrors(t, withResponse, body("<html>"), map[string]string{
+		`response.body.errors == nil`:          "not JSON",
+		`json_path(response.body, '$.errors')`: "not JSON",
+	})
+	assertValues(t, withResponse, body(""), map[string]string{
+		`[response.body, response.body.errors ?? 1, response.text, json_path(response.text, '$.a')]`: `[null,1,"",null]`,
+	})
+	unreadable := func() *expr.Scope {
+		s := overResponse("")
+		s.Response.SetUnreadable(errors.New("too large"))
+		return s
+	}
+	assertErrors(t, withResponse, unreadable, map[string]string{`response.body == nil`: "too large", `response.body.a ?? 1`: "too large"})
+}

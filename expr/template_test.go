@@ -1,0 +1,231 @@
+package expr_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/httptask/httptask/expr"
+)
+
+type vars = map[string]any
+
+// rendering is a template, its variables, and what it gives or the error that it ends in.
+type rendering struct {
+	template  any
+	vars      vars
+	want, err string
+}
+
+func assertRenderings(t *testing.T, render func(template any, s *expr.Scope) (string, error), cases []rendering) {
+	t.Helper()
+	for _, c := range cases {
+		got, err := render(c.template, &expr.Scope{Vars: c.vars})
+		if c.err != "" {
+			assert.ErrorContains(t, err, c.err, "%v with %v", c.template, c.vars)
+		} else if assert.NoError(t, err, "%v with %v", c.template, c.vars) {
+			assert.Equal(t, c.want, got, "%v with %v", c.template, c.vars)
+		}
+	}
+}
+
+func renderText(template any, s *expr.Scope) (string, error) {
+	compiled, err := expr.CompileText(template.(string), expr.Options{Secrets: true})
+	if err != nil {
+		return "", err
+	}
+	return compiled.Text(s)
+}
+
+func renderURL(template any, s *expr.Scope) (string, error) {
+	compiled, err := expr.CompileURL(template.(string), expr.Options{Names: []string{"start"}})
+	if err != nil {
+		return "", err
+	}
+	out, err := compiled.Append(nil, s)
+	return string(out), err
+}
+
+func renderBodyAs(contentType string) func(any, *expr.Scope) (string, error) {
+	return func(template any, s *expr.Scope) (string, error) {
+		compiled, err := expr.CompileBody(template, expr.Options{})
+		if err != nil {
+			return "", err
+		}
+		content, err := compiled.Render(s, contentType)
+		return string(content.Data), err
+	}
+}
+
+func TestPlaceholders(t *testing.T) {
+	assertRenderings(t, renderText, []rendering{
+		{template: `$${a} $$${a} $ {a} ${a}`, vars: vars{"a": "${a}"}, want: `${a} $${a} $ {a} ${a}`},
+		{template: `${ {a: "}"}.a }${'\'}'}`, want: `}'}`},
+		{template: `${get-user.first-name}/${a - 1}/${in}`, vars: vars{"get-user": vars{"first-name": "x"}, "a": 3, "in": 1}, want: "x/2/1"},
+		{template: `${o} ${n}`, vars: vars{"o": vars{"k": []int{1}}, "n": 1e21}, want: `{"k":[1]} 1000000000000000000000`},
+		{template: `${secret.key}`, vars: vars{"secret": vars{"key": "only a variable"}}, want: "only a variable"},
+		{template: `${z}`, vars: vars{"z": nil}, err: "null"},
+		{template: `${s}`, vars: vars{"s": "\xff"}, err: "not valid UTF-8"},
+		{template: `a ${x ?? omit}`, err: "omit can only be the whole"},
+		{template: `${a`, err: "never closed"},
+		{template: `${ }`, err: "is empty"},
+		{template: `${1 +} ${2 *}`, err: "`1 +`\nthe expression ends too soon, in `2 *`"},
+	})
+}
+
+type keyring map[string]string
+
+func (k keyring) Secret(name string) (string, error) { return k[name], nil }
+
+func TestASecretIsAWholePlaceholder(t *testing.T) {
+	got, err := renderText(`${secret.api-key} ${splice(secret["a b"])} ${vars.secret.x}`,
+		&expr.Scope{Secrets: keyring{"api-key": "1", "a b": "2"}, Vars: vars{"secret": vars{"x": 3}}})
+	require.NoError(t, err)
+	assert.Equal(t, "1 2 3", got)
+}
+
+func TestURLPositions(t *testing.T) {
+	v := func(value any) vars { return vars{"v": value, "base": "https://a.test/v1/", "rest": "/x?y=1"} }
+	assertRenderings(t, renderURL, []rendering{
+		{template: "/g%2Fp/my é/50%/${v}?q=${v}", vars: v("a/+ &%41"), want: "/g%2Fp/my%20%C3%A9/50%25/a%2F%2B%20%26%2541?q=a%2F%2B%20%26%2541"},
+		{template: "${base}/users/${v}", vars: v(1), want: "https://a.test/v1/users/1"},
+		{template: "${base}${rest}", vars: v(0), want: "https://a.test/v1/x?y=1"},
+		{template: "${v}?b=2", vars: v("/a b/c%2Fd?a=1"), want: "/a%20b/c%2Fd?a=1&b=2"},
+		{template: "https://a.test${v}", vars: v(""), want: "https://a.test"},
+		{template: "https://${v}${rest}", vars: v("a.test:8443"), want: "https://a.test:8443/x?y=1"},
+		{template: "https://api.${v}.test/", vars: v("eu-1"), want: "https://api.eu-1.test/"},
+		{template: "http://localhost:${v}/", vars: v(80), want: "http://localhost:80/"},
+		{template: "${v}://a.test", vars: v("https"), want: "https://a.test"},
+		{template: "/f/${raw(v)}", vars: v("a/b%2Fc d"), want: "/f/a/b%2Fc%20d"},
+		{template: "/f/${splice(v)}", vars: v("/a@b/c d?%"), want: "/f/a@b/c%20d%3F%25"},
+		{template: "http://${splice(v)}/x", vars: v("a.test/api"), want: "http://a.test/api/x"},
+		{template: "/?a=${no ?? omit}&b=${v}&c=${no ?? omit}", vars: v(""), want: "/?b="},
+
+		{template: "/o/${v}", vars: v(""), err: "cannot be empty"},
+		{template: "/o/${v}", vars: v(".."), err: `"." or ".."`},
+		{template: "/o/${v}", vars: v([]int{1}), err: "a list cannot stand"},
+		{template: "/o?a=${v}", vars: v(nil), err: "null"},
+		{template: "${v}/users", vars: v(""), err: "is empty"},
+		{template: "${v}/users", vars: v("https://a.test?x="), err: "cannot follow"},
+		{template: "${v}", vars: v("/a/%2e%2E%2Fb"), err: `".."`},
+		{template: "/f/${splice(v)}", vars: v(`a\..\b`), err: `".."`},
+		{template: "https://a.test${v}", vars: v(".evil.test"), err: "start with / or ?"},
+		{template: "http://a:80${v}", vars: v("@evil.test"), err: "start with / or ?"},
+		{template: "${base}${v}", vars: v("x"), err: "start with / or ?"},
+		{template: "https://${v}.a.test", vars: v("evil.test/"), err: "part of a host"},
+		{template: "https://${v}/x", vars: v("me@evil.test"), err: "not a host"},
+	})
+}
+
+func TestAURLFromAResponseIsResolvedAgainstIt(t *testing.T) {
+	scope := &expr.Scope{Start: overResponse(`{"next": "7/status", "root": "/jobs/7"}`).Response}
+	for template, want := range map[string]string{
+		"${start.body.next}":        "https://api.test/v1/jobs/7/status",
+		"${start.body.root}/cancel": "https://api.test/jobs/7/cancel",
+	} {
+		got, err := renderURL(template, scope)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestValuesOfAKey(t *testing.T) {
+	scope := &expr.Scope{Vars: vars{"list": []any{"a b", nil, 2}, "z": nil, "done": "a%20b"}}
+	for source, want := range map[string]string{
+		"${list}": "k=a%20b&k=2", "${z}": "", "${no ?? omit}": "", "x+${done}": "k=x%2Ba%2520b", "x+${raw(done)}": "k=x%2Ba%20b",
+	} {
+		template, err := expr.CompileText(source, expr.Options{})
+		require.NoError(t, err)
+		got, err := template.AppendPairs(nil, "k", scope)
+		require.NoError(t, err)
+		assert.Equal(t, want, string(got), source)
+	}
+}
+
+func TestJSONBodies(t *testing.T) {
+	v := vars{"s": `a"b`, "n": json.Number("1.50"), "z": nil, "o": json.RawMessage(`{"b":1,"a":2}`), "pairs": `"k": 1`, "none": " "}
+	assertRenderings(t, renderBodyAs(""), []rendering{
+		{template: `{"in": "<${s}${n}>", "s": ${s}, "l": [${n}, ${z}, ${o}]}`, vars: v, want: `{"in": "<a\"b1.50>", "s": "a\"b", "l": [1.50, null, {"b":1,"a":2}]}`},
+		{template: `{'a': 'it\'s "${s}"', "b": "'"}`, vars: v, want: `{"a": "it's \"a\"b\"", "b": "'"}`},
+		{template: `{"a": ${x ?? omit}, "b": "${x ?? omit}", "c": [${x ?? omit}], "d": ${x ?? omit}}`, want: `{ "c": []}`},
+		{template: `[${x ?? omit}, 1, ${x ?? omit}, ${x ?? omit}, 2]`, want: `[ 1, 2]`},
+		{template: `{${s}: -${n}}`, vars: v, want: `{"a\"b": -1.50}`},
+		{template: `{${raw(pairs)}}`, vars: v, want: `{"k": 1}`},
+		{template: `{"a": ${splice(pairs)}, ${splice(pairs)}, ${splice(none)}, "l": [${splice("1, 2")}]}`, vars: v, want: `{"a": "\"k\": 1", "k": 1, "l": [1, 2]}`},
+		{template: "${o}\n", vars: v, want: `{"b":1,"a":2}`},
+		{template: json.RawMessage(`{"z": 1.10, "${s}": ["${n}", "n=${n}", "${x ?? omit}", "'$${n}\\"]}`), vars: v, want: `{"z":1.10,"a\"b":[1.50,"n=1.50","'${n}\\"]}`},
+		{template: struct {
+			ID string `json:"id"`
+		}{"${n}"}, vars: v, want: `{"id":1.50}`},
+
+		{template: `{"a": ${n},}`, vars: v, err: "is not JSON"},
+		{template: `[INFO] ${s}`, vars: v, err: "valid JSON"},
+		{template: `{"a": ${raw(s)}}`, vars: v, err: "valid JSON"},
+		{template: `{${n}: 1}`, vars: v, err: "valid JSON"},
+		{template: `{"a": "${z}"}`, vars: v, err: "null"},
+		{template: `{"a": "\${s}n"}`, vars: v, err: "backslash"},
+	})
+	assertRenderings(t, renderBodyAs("application/vnd.api+json"), []rendering{{template: `${s}`, vars: v, want: `"a\"b"`}})
+	assertRenderings(t, renderBodyAs("application/x-ndjson"), []rendering{{template: "{\"a\": ${s}}\n[]\n", vars: v, want: "{\"a\": \"a\\\"b\"}\n[]\n"}})
+}
+
+func TestXMLAndFormBodies(t *testing.T) {
+	v := vars{"s": `<"&]]>`, "name": "b", "doc": "<a/>", "o": vars{"a": []any{1, "x y"}, "z": nil}}
+	assertRenderings(t, renderBodyAs("text/xml"), []rendering{
+		{template: `<${name} a='${s}'>${s}${raw(doc)}<![CDATA[${s}]]></${name}>`, vars: v,
+			want: `<b a='&lt;&#34;&amp;]]&gt;'>&lt;&#34;&amp;]]&gt;<a/><![CDATA[<"&]]]]><![CDATA[>]]></b>`},
+		{template: `${doc}`, vars: v, want: `<a/>`},
+		{template: `<a ${s}/>`, vars: v, err: "must be a name"},
+		{template: `<!-- ${s} -->`, vars: vars{"s": "-->"}, err: "comment"},
+		{template: `<a>${s}</a>`, vars: vars{"s": "\x00"}, err: "control characters"},
+		{template: vars{"a": 1}, err: "write the XML as text"},
+	})
+	assertRenderings(t, renderBodyAs("application/x-www-form-urlencoded"), []rendering{
+		{template: "a=${no ?? omit}&b=${doc}&c=x+y\n", vars: v, want: "b=%3Ca%2F%3E&c=x+y"},
+		{template: "${o}", vars: v, want: "a=1&a=x%20y"},
+		{template: vars{"k": "${name}"}, vars: v, want: "k=b"},
+	})
+}
+
+func TestTheContentTypeFollowsTheTemplate(t *testing.T) {
+	scope := &expr.Scope{Vars: vars{"list": []int{}, "text": "{}", "bytes": []byte{0xff}}}
+	for template, want := range map[string]string{
+		" {}": "application/json", "${list}": "application/json", "\n<a/>": "application/xml",
+		"${text}": "text/plain; charset=utf-8", "${bytes}": "application/octet-stream", "${no ?? omit}": "",
+	} {
+		body, err := expr.CompileBody(template, expr.Options{})
+		require.NoError(t, err)
+		content, err := body.Render(scope, "")
+		require.NoError(t, err)
+		assert.Equal(t, want, content.Type, template)
+	}
+}
+
+func ExampleCompileURL() {
+	template, err := expr.CompileURL("/files/${name}?owner=${owner.email}", expr.Options{})
+	if err != nil {
+		panic(err)
+	}
+	address, err := template.Append(nil, &expr.Scope{Vars: map[string]any{
+		"name": "Q1/50%.pdf", "owner": map[string]string{"email": "a+b@example.com"},
+	}})
+	fmt.Println(string(address), err)
+	// Output: /files/Q1%2F50%25.pdf?owner=a%2Bb%40example.com <nil>
+}
+
+func ExampleCompile() {
+	e, err := expr.Compile("sum(order.lines, .price * .count)", expr.Options{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(e.Eval(&expr.Scope{Vars: map[string]any{
+		"order": json.RawMessage(`{"lines": [{"price": 19.99, "count": 3}, {"price": 0.10, "count": 1}]}`),
+	}}))
+	fmt.Println(e.Eval(&expr.Scope{Vars: map[string]any{"orders": nil}}))
+	// Output:
+	// 60.07 <nil>
+	// <nil> no variable "order" (did you mean "orders"?), in `sum(order.lines, .price * .count)`
+}
