@@ -10,8 +10,9 @@ import (
 // Snapshot holds the values that some expressions read of the variables and of start, and nothing else, so that they
 // can be evaluated later or elsewhere. Its maps are keyed by [Read.String]. Its JSON is a stored format.
 type Snapshot struct {
-	Values map[string]json.RawMessage `json:"values,omitempty"`
-	Bytes  map[string][]byte          `json:"bytes,omitempty"`
+	// Values holds JSON as text, in which a store that rewrites JSON cannot round a number or reorder an object.
+	Values map[string]string `json:"values,omitempty"`
+	Bytes  map[string][]byte `json:"bytes,omitempty"`
 	// Missing says why there was nothing at a place.
 	Missing map[string]string `json:"missing,omitempty"`
 	// Unreadable says why a place could not be read.
@@ -46,13 +47,16 @@ func (k *Snapshot) add(r *Read, s *Scope) error {
 	if v, err = r.finish(s, v, nil, err); err != nil {
 		return err
 	}
-	if data, ok := v.([]byte); ok {
-		put(&k.Bytes, r.String(), data)
+	switch shaped, _ := shape(v); shaped := shaped.(type) {
+	case []byte:
+		put(&k.Bytes, r.String(), shaped)
 		return nil
+	case string:
+		v = shaped // without the escapes that its sender chose
 	}
 	text, err := appendJSON(nil, v, 0)
 	if err == nil {
-		put(&k.Values, r.String(), text)
+		put(&k.Values, r.String(), string(text))
 	}
 	return err
 }
@@ -64,12 +68,49 @@ func put[V any](m *map[string]V, key string, value V) {
 	(*m)[key] = value
 }
 
+// Withhold replaces what was kept of a place with the reason why it cannot be read.
+func (k *Snapshot) Withhold(place, why string) {
+	delete(k.Values, place)
+	delete(k.Bytes, place)
+	put(&k.Unreadable, place, why)
+}
+
+// LiveTexts gives the variables among [Snapshot.Live] that are text in s, by place.
+func (k *Snapshot) LiveTexts(s *Scope) map[string]string {
+	texts := map[string]string{}
+	for _, r := range k.Live {
+		if r.root == nameVars {
+			v, _ := r.value(s)
+			v, _ = shape(v)
+			if text, ok := v.(string); ok {
+				texts[r.String()] = text
+			}
+		}
+	}
+	return texts
+}
+
+var errNotKept = errors.New("was not kept, because the task did not read it when it started")
+
+// Check fails if one of reads needs a value that was not kept.
+func (k *Snapshot) Check(reads []*Read) error {
+	for _, r := range reads {
+		if k.covers(r) {
+			if _, err := k.value(r, &Scope{}); errors.Is(err, errNotKept) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // value answers r from the nearest kept place that holds it.
 func (k *Snapshot) value(r *Read, s *Scope) (any, error) {
-	if text, ok := k.Values[r.String()]; ok {
-		return text, nil
+	whole := r.String()
+	if v, ok := k.at(whole); ok {
+		return v, nil
 	}
-	if why, ok := k.Unreadable[r.String()]; ok {
+	if why, ok := k.Unreadable[whole]; ok {
 		return nil, errors.New(why)
 	}
 	for n := len(r.path); n >= 0; n-- {
@@ -85,7 +126,7 @@ func (k *Snapshot) value(r *Read, s *Scope) (any, error) {
 			return r.finish(s, v, missing, err)
 		}
 	}
-	return nil, fmt.Errorf("%s was not kept, because the task did not read it when it started", r)
+	return nil, fmt.Errorf("%s %w", whole, errNotKept)
 }
 
 func (k *Snapshot) at(place string) (any, bool) {
@@ -93,5 +134,5 @@ func (k *Snapshot) at(place string) (any, bool) {
 		return data, true
 	}
 	text, ok := k.Values[place]
-	return text, ok
+	return json.RawMessage(text), ok
 }

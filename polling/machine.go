@@ -24,6 +24,7 @@ type machine struct {
 }
 
 const (
+	fieldCallback   = "callback"
 	storeRetryDelay = 5 * time.Second
 	storeTimeout    = 10 * time.Second // for a withdrawal, which goes ahead even if the context has ended
 )
@@ -31,6 +32,8 @@ const (
 func (p *Poller) machine(
 	ctx context.Context, step task.Step, t *task.Compiled, in task.Input, s *state, memory *task.Memory,
 ) *machine {
+	// An engine that resumes need not give the ids again.
+	in.ExecutionID, in.StepKey = cmp.Or(in.ExecutionID, s.Execution), cmp.Or(in.StepKey, s.StepKey)
 	job, spec := p.executor.NewJob(ctx, step, t, in, memory), t.Spec()
 	return &machine{callbacks: p.callbacks, ctx: job.Context(), job: job, poll: spec.Poll, callback: spec.Callback, state: s}
 }
@@ -38,27 +41,26 @@ func (p *Poller) machine(
 func (m *machine) start() {
 	var ticket Ticket
 	if m.callback != nil {
-		if ticket = m.openWait(); !m.job.Waiting() {
+		if ticket = m.openWait(); !m.job.Waiting() || ticket.Answer.Status == Resolved {
 			return
 		}
 	}
 	m.report = m.job.Send(ticket.URL)
 	switch {
 	case m.job.Waiting():
-		m.beginWaiting(ticket)
+		m.beginWaiting()
 	case m.job.Retryable() || m.ctx.Err() != nil && !isTerminated(m.ctx):
 		// The engine's next try finds the wait open, so a call that comes in between is not lost.
 		if answer, _ := m.check(); answer.Status == Resolved {
-			m.job.Resolve(answer.Inputs)
+			m.resolve(answer)
 		}
 	default:
 		m.yieldToCallback()
 	}
 }
 
-func (m *machine) beginWaiting(ticket Ticket) {
+func (m *machine) beginWaiting() {
 	s := m.state
-	s.Deadline = ticket.Deadline
 	if m.poll != nil {
 		if deadline := time.Now().Add(m.poll.Timeout); s.Wait == "" || deadline.Before(s.Deadline) {
 			s.Deadline = deadline
@@ -68,7 +70,7 @@ func (m *machine) beginWaiting(ticket Ticket) {
 	answer, _ := m.check()
 	switch {
 	case answer.Status == Resolved:
-		m.job.Resolve(answer.Inputs)
+		m.resolve(answer)
 	case m.poll != nil && m.poll.Repeat:
 		m.afterPoll(false)
 	case m.poll != nil:
@@ -81,7 +83,7 @@ func (m *machine) openWait() Ticket {
 	s := m.state
 	if s.Execution == "" || s.StepKey == "" {
 		m.job.Fail(&task.Error{
-			Kind: task.ErrRender, Field: "callback", Message: "callback: a wait needs an execution id and a step key from the engine",
+			Kind: task.ErrRender, Field: fieldCallback, Message: "callback: a wait needs an execution id and a step key from the engine",
 		})
 		return Ticket{}
 	}
@@ -93,11 +95,11 @@ func (m *machine) openWait() Ticket {
 	case err != nil:
 		m.job.Fail(storeFailure(err))
 	case ticket.Answer.Status == Resolved:
-		m.job.Resolve(ticket.Answer.Inputs)
+		m.resolve(ticket.Answer)
 	case ticket.Answer.Status == Expired:
 		m.job.Fail(m.timeout())
 	}
-	s.Wait = ticket.ID
+	s.Wait, s.Deadline, s.Next = ticket.ID, ticket.Deadline, ticket.Deadline
 	return ticket
 }
 
@@ -107,11 +109,11 @@ func (m *machine) resume() {
 	isLast := answer.Status == Expired || !now.Before(m.state.Deadline)
 	switch {
 	case errors.Is(err, ErrUnknownWait):
-		m.job.Fail(&task.Error{Kind: task.ErrInvalid, Field: "callback", Message: "callback: the wait is not stored", Cause: err})
+		m.job.Fail(&task.Error{Kind: task.ErrInvalid, Field: fieldCallback, Message: "callback: the wait is not stored", Cause: err})
 	case answer.Status == Resolved:
-		m.job.Resolve(answer.Inputs)
+		m.resolve(answer)
 	case answer.Status == Withdrawn:
-		m.job.Fail(&task.Error{Kind: task.ErrCanceled, Field: "callback", Message: "callback: the wait was withdrawn"})
+		m.job.Fail(&task.Error{Kind: task.ErrCanceled, Field: fieldCallback, Message: "callback: the wait was withdrawn"})
 	case m.ctx.Err() != nil || !isLast && now.Before(m.state.Next):
 	case m.poll != nil:
 		report := m.job.Poll()
@@ -123,6 +125,16 @@ func (m *machine) resume() {
 		}
 	case isLast:
 		m.giveUp(m.timeout())
+	default: // the task has been edited to poll no longer
+		m.state.Next = m.state.Deadline
+	}
+}
+
+// resolve ends the task with a callback, or has the step come back soon to try that again.
+func (m *machine) resolve(answer Answer) {
+	if outage := m.job.Resolve(answer.Inputs).Outage; outage != nil {
+		outage.Field = fieldCallback
+		m.retryAt, m.report.Outage = time.Now().Add(storeRetryDelay), outage
 	}
 }
 
@@ -179,7 +191,7 @@ func (m *machine) giveUp(err *task.Error) {
 	case storeErr != nil:
 		m.state.Next = m.retryAt
 	case answer.Status == Resolved:
-		m.job.Resolve(answer.Inputs)
+		m.resolve(answer)
 	default:
 		m.job.Cancel()
 		m.job.Fail(err)
@@ -189,7 +201,7 @@ func (m *machine) giveUp(err *task.Error) {
 // yieldToCallback withdraws the wait of a task that has ended. A call that was accepted first decides it instead.
 func (m *machine) yieldToCallback() {
 	if answer, _ := m.withdraw(); answer.Status == Resolved {
-		m.job.Resolve(answer.Inputs)
+		m.resolve(answer)
 	}
 }
 
@@ -223,7 +235,7 @@ func (m *machine) noting(answer Answer, err error) (Answer, error) {
 
 func storeFailure(err error) *task.Error {
 	return &task.Error{
-		Kind: task.ErrConnection, Field: "callback", Message: "callback: the store of waits failed: " + err.Error(),
+		Kind: task.ErrConnection, Field: fieldCallback, Message: "callback: the store of waits failed: " + err.Error(),
 		Retryable: true, Cause: err,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/httptask/httptask/task"
@@ -72,6 +73,9 @@ func (p *Poller) Resume(ctx context.Context, t *task.Compiled, in task.Input, sa
 	if err != nil {
 		return refusal(err, task.Unknown)
 	}
+	if err := s.Job.Check(t); err != nil {
+		return refusal(fmt.Errorf("%w: %w", ErrBadState, err), task.Unknown)
+	}
 	m := p.machine(ctx, task.StepResume, t, in, s, &s.Job)
 	m.resume()
 	step, stepErr := m.close()
@@ -82,7 +86,8 @@ func (p *Poller) Resume(ctx context.Context, t *task.Compiled, in task.Input, sa
 }
 
 // Cancel ends a waiting task: it withdraws its wait and sends its cancel request. The result has failed with the kind
-// canceled. The error is nil unless the task could not be cancelled, and then Cancel may be called again.
+// canceled, or timeout if ctx is past its deadline. The error is nil unless the task could not be cancelled, and then
+// Cancel may be called again.
 func (p *Poller) Cancel(ctx context.Context, t *task.Compiled, in task.Input, saved json.RawMessage) (task.Result, error) {
 	s, invalid := p.open(saved, t, in)
 	if invalid != nil {
@@ -92,7 +97,7 @@ func (p *Poller) Cancel(ctx context.Context, t *task.Compiled, in task.Input, sa
 	m := p.machine(ctx, task.StepCancel, t, in, s, &s.Job)
 	_, withdrawErr := m.withdraw()
 	m.job.Cancel()
-	m.job.Fail(&task.Error{Kind: task.ErrCanceled, Message: "the task was cancelled", Cause: ctx.Err()})
+	m.job.Fail(&task.Error{Kind: kindOf(ctx), Message: "the task was cancelled", Cause: ctx.Err()})
 	res, _ := m.job.Close()
 	if res.CancelError == nil && withdrawErr != nil {
 		res.CancelError = storeFailure(withdrawErr)
@@ -114,9 +119,14 @@ func refusal(cause error, delivery task.Delivery) (Step, error) {
 
 // interruption is the error beside a task that goes on, though ctx has ended.
 func interruption(ctx context.Context) *task.Error {
-	kind := task.ErrCanceled
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		kind = task.ErrTimeout
+	return &task.Error{
+		Kind: kindOf(ctx), Message: "the context ended while the task waits; resume it from its State", Cause: ctx.Err(),
 	}
-	return &task.Error{Kind: kind, Message: "the context ended while the task waits; resume it from its State", Cause: ctx.Err()}
+}
+
+func kindOf(ctx context.Context) task.Kind {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return task.ErrTimeout
+	}
+	return task.ErrCanceled
 }

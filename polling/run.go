@@ -67,7 +67,7 @@ func (p *Poller) RunWith(ctx context.Context, t *task.Compiled, in task.Input, o
 func (p *Poller) sleep(ctx context.Context, step Step) {
 	ctx, stop := context.WithDeadline(ctx, step.ResumeAt)
 	defer stop()
-	if step.WaitID == "" || step.Outage != nil && step.Outage.Field == "callback" {
+	if step.WaitID == "" || step.Outage != nil && step.Outage.Field == fieldCallback {
 		<-ctx.Done()
 	} else if _, err := p.callbacks.Await(ctx, step.WaitID); err != nil {
 		select {

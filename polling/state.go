@@ -1,10 +1,10 @@
 package polling
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/httptask/httptask/task"
@@ -36,11 +36,15 @@ func newState(t *task.Compiled, in task.Input) *state {
 }
 
 func (s *state) encode() json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // a kept value must come back byte for byte
-	_ = encoder.Encode(s)        // it holds only valid JSON, and times within a Duration of now
-	return bytes.TrimSpace(text.Bytes())
+	text, _ := json.Marshal(s) // only a time beyond the year 9999 could fail
+	return text
+}
+
+func (s *state) isSound() bool {
+	isTime := func(t time.Time) bool { return t.Year() >= 1970 && t.Year() < 9999 }
+	isCount := func(n int) bool { return n >= 0 && n < math.MaxInt32 }
+	return s.Version >= 1 && s.Task != "" && isTime(s.Deadline) && isTime(s.Next) && isCount(s.Polls) &&
+		isCount(s.Errors) && (s.Job.Accepted || s.Wait != "")
 }
 
 // open reads a State, and checks that it is this task's.
@@ -53,8 +57,7 @@ func (p *Poller) open(saved json.RawMessage, t *task.Compiled, in task.Input) (*
 	switch {
 	case s.Version > stateVersion:
 		why = fmt.Sprintf("it has version %d, and this release reads up to %d", s.Version, stateVersion)
-	case err != nil || s.Version < 1 || s.Task == "" || s.Deadline.IsZero() || s.Next.IsZero() || s.Polls < 0 ||
-		s.Errors < 0 || !s.Job.Accepted && s.Wait == "":
+	case err != nil || !s.isSound():
 		why = "it is damaged, or is not a State"
 	case s.Task != spec.ID:
 		why = fmt.Sprintf("it belongs to the task %.140q, not %q", s.Task, spec.ID)

@@ -12,10 +12,10 @@ import (
 
 // jobPlan is a compiled [Poll] and [Callback].
 type jobPlan struct {
-	poll, cancel    *requestPlan // nil where there is none
-	byLocation      bool         // poll is the default request
-	while, progress *expr.Expression
-	tolerate        status.Matcher
+	poll, cancel     *requestPlan // nil where there is none
+	byLocation       bool         // poll is the default request
+	while, progress  *expr.Expression
+	tolerate, handle status.Matcher
 
 	kept []*expr.Read // what is read after the first request
 	live []*expr.Read // what credentials are made of, which is never kept
@@ -79,6 +79,7 @@ func (c *compiler) poll(plan *jobPlan, p *Poll, request *requestPlan) {
 	}
 	plan.progress = c.expression("poll.progress", p.Progress, lenient(c.overResponse()))
 	plan.tolerate = c.statuses("poll.tolerate", p.Tolerate)
+	plan.handle, _ = c.spec.Status.Handle.Parse() // its problems are those of the status rules
 }
 
 // laterRequest compiles a poll or cancel request, which takes the first request's authorization if it has none.

@@ -1,10 +1,10 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/httptask/httptask/expr"
@@ -18,6 +18,9 @@ type Job struct {
 	leave  func()
 	memory Memory
 	last   *reply // the response that the task would keep if it failed now
+
+	callbackURL string // known in the first step only
+	restored    bool   // the scope has the secrets that memory refers to
 }
 
 // Report is what a job learned from its first response or from a poll, if that did not end it.
@@ -35,6 +38,7 @@ func (e *Executor) NewJob(ctx context.Context, step Step, task *Compiled, in Inp
 	j := &Job{run: e.newRun(task, in)}
 	j.leave = j.run.enter(ctx, step)
 	if memory == nil {
+		j.restored = true
 		j.run.begin()
 	} else {
 		j.recall(memory)
@@ -71,8 +75,8 @@ func (j *Job) Close() (Result, error) {
 
 // Send sends the first request, if the task has one. callbackURL is the value of callback.url.
 func (j *Job) Send(callbackURL string) Report {
-	r, plan := j.run, j.run.task.job
-	if callbackURL != "" {
+	r := j.run
+	if j.callbackURL = callbackURL; callbackURL != "" {
 		r.name(nameCallback, map[string]any{"url": callbackURL})
 		r.secrets = append(r.secrets, callbackURL)
 	}
@@ -80,15 +84,9 @@ func (j *Job) Send(callbackURL string) Report {
 		j.remember()
 		return Report{}
 	}
-	// A job that could not be polled or cancelled is not started.
-	for _, later := range []*requestPlan{plan.poll, plan.cancel} {
-		if later == nil {
-			continue
-		}
-		if err := r.scope.Require(later.reads); err != nil {
-			r.fail(failure(ErrRender, later.field, err))
-			return Report{}
-		}
+	if err := cmp.Or(j.require(r.task.job.poll), j.require(r.task.job.cancel)); err != nil {
+		r.fail(err)
+		return Report{}
 	}
 
 	m, p := r.request(r.task.request, r.task.retry)
@@ -107,6 +105,30 @@ func (j *Job) Send(callbackURL string) Report {
 	return j.afterStart(p, verdict)
 }
 
+// require finds a variable or a secret that a later request lacks, so that no job is started that could not be polled
+// or cancelled.
+func (j *Job) require(plan *requestPlan) (failed *Error) {
+	if plan == nil {
+		return nil
+	}
+	r := j.run
+	if err := r.scope.Require(plan.reads); err != nil {
+		return failure(ErrRender, plan.field, err)
+	}
+	for _, read := range plan.reads {
+		if read.Root() != nameSecret || r.scope.Secrets == nil {
+			continue
+		}
+		if r.client, failed = r.executor.client(j.Context(), r.task.spec.Connection); failed != nil {
+			return failed
+		}
+		if _, err := r.Secret(read.Field()); err != nil {
+			return renderFailure(plan.field, err)
+		}
+	}
+	return nil
+}
+
 func (j *Job) afterStart(p *reply, verdict status.Verdict) Report {
 	r, plan := j.run, j.run.task.job
 	switch {
@@ -115,7 +137,7 @@ func (j *Job) afterStart(p *reply, verdict status.Verdict) Report {
 		return j.judgePoll(p)
 	case !plan.byLocation || p.Header.Get("Location") != "":
 		// What would fail the first poll fails the task now.
-		if _, err := j.prepare(plan.poll); err != nil && !err.Retryable {
+		if _, err := j.prepare(plan.poll); err != nil && !j.isOutage(err) {
 			j.Fail(err)
 		}
 	case p.Status == http.StatusAccepted || verdict == status.Wait:
@@ -126,131 +148,25 @@ func (j *Job) afterStart(p *reply, verdict status.Verdict) Report {
 	return Report{RetryAfter: p.retryAfter()}
 }
 
-// prepare renders a poll or cancel request.
-func (j *Job) prepare(plan *requestPlan) (*message, *Error) {
+// Resolve ends the task with the inputs of a callback as the response's body, whatever its request came to. After
+// an outage the task waits on.
+func (j *Job) Resolve(inputs json.RawMessage) Report {
 	r := j.run
-	if err := j.restoreSecrets(); err != nil {
-		return nil, err
-	}
-	m, err := r.prepare(plan)
-	if err != nil {
-		return nil, err
-	}
-	// With no connection to say where credentials may go, a response cannot send them to another origin.
-	hasCredentials := plan.readsFrom(nameSecret) || slices.ContainsFunc(m.headers, func(h header) bool { return h.secret })
-	if hasCredentials && plan.isSteered() && !r.trusts(m.url, j.memory.Origin) {
-		return nil, r.elsewhere(plan.field+".url", m)
-	}
-	return m, nil
-}
-
-// exchange sends a poll or cancel request, once.
-func (j *Job) exchange(plan *requestPlan) (*reply, *Error) {
-	m, err := j.prepare(plan)
-	if err != nil {
-		return nil, err
-	}
-	j.run.polling = plan == j.run.task.job.poll
-	x := j.run.send(m, retryPlan{}, j.run.responseCap())
-	return x.reply, x.err
-}
-
-// Poll asks once how the job is doing. If the step's context ends meanwhile, that is an outage.
-func (j *Job) Poll() Report {
-	p, err := j.exchange(j.run.task.job.poll)
-	switch {
-	case err == nil:
-		j.run.observe(p)
-		j.last = p
-		return j.judgePoll(p)
-	case isTransport(err) || err.Kind == ErrAuth || err.Kind == ErrConnection && err.Retryable:
+	written := r.result.Outcome == Completed // a poll's body is in Input.Output already
+	j.memory.Accepted, r.result.Outcome, r.result.Error = true, Waiting, nil
+	j.dropResponse()
+	if err := j.restoreSecrets(); err != nil && j.isOutage(err) {
 		return j.outage(err)
-	}
-	j.Fail(err)
-	return Report{}
-}
-
-func isTransport(err *Error) bool {
-	return err != nil && (err.Kind == ErrSend || err.Kind == ErrTimeout || err.Kind == ErrCanceled)
-}
-
-func (j *Job) outage(err *Error) Report {
-	j.run.sanitize(err)
-	return Report{Outage: err, RetryAfter: err.RetryAfter}
-}
-
-func (j *Job) judgePoll(p *reply) Report {
-	r, plan := j.run, j.run.task.job
-	verdict := r.task.rules.Judge(p.Status)
-	isDown := p.Status == http.StatusRequestTimeout || p.Status == http.StatusTooManyRequests || p.Status/100 == 5
-	switch {
-	case plan.tolerate.Has(p.Status) || isDown && !(verdict == status.Handle && r.task.rules.Names(p.Status)):
-		return j.outage(p.statusError())
-	case verdict == status.Complete && isTransport(p.err) && !p.streamed:
-		return j.outage(p.err)
-	}
-	running, err := j.isRunning(p, verdict)
-	switch {
-	case err != nil && j.Context().Err() != nil:
-		return j.outage(transportFailure(j.Context(), err))
-	case !running:
-		r.finish(p, err)
+	} else if err != nil {
+		r.fail(err)
 		return Report{}
 	}
-	report := Report{RetryAfter: p.retryAfter()}
-	if plan.progress != nil {
-		report.Progress, _ = plan.progress.Eval(&r.scope)
-	}
-	return report
-}
-
-// isRunning reports whether polling goes on. If not, it gives the task's error, if there is one.
-func (j *Job) isRunning(p *reply, verdict status.Verdict) (bool, *Error) {
-	r, while := j.run, j.run.task.job.while
-	switch {
-	case verdict == status.Wait || p.Status == http.StatusAccepted && p.err == nil && p.Body() == nil:
-		return true, nil
-	case verdict != status.Complete:
-		return false, r.judge(p, verdict)
-	case while == nil && p.Status == http.StatusAccepted:
-		return true, nil
-	case p.err != nil:
-		return false, p.err
-	case while == nil:
-		err := r.checkSuccess()
-		return err != nil && err.Kind == ErrCondition, err
-	}
-	running, err := while.Bool(&r.scope)
-	switch {
-	case err != nil:
-		return false, failure(ErrResult, "poll.while", err)
-	case running:
-		return true, nil
-	}
-	return false, r.checkSuccess()
-}
-
-// finalPoll reports whether a status that would complete the task is sure to end its polling.
-func (r *run) finalPoll(code int) bool {
-	return r.polling && r.task.job.while == nil && r.task.success == nil && code != http.StatusAccepted &&
-		code/100 == 2 && !r.task.job.tolerate.Has(code)
-}
-
-// Resolve ends the task with the inputs of a callback as the response's body, whatever its request came to.
-func (j *Job) Resolve(inputs json.RawMessage) {
-	r := j.run
-	j.memory.Accepted, r.result.Error = true, nil
-	j.dropResponse()
-	if err := j.restoreSecrets(); err != nil {
-		r.fail(err)
-		return
-	}
-	p := &reply{content: inputs, Response: expr.Response{
+	p := &reply{content: inputs, streamed: written, Response: expr.Response{
 		Status: http.StatusOK, Reason: "OK", Header: http.Header{contentTypeHeader: {"application/json"}},
 	}}
 	p.decode(JSON, r.task.paths)
 	r.scope.Response = &p.Response
-	r.finish(p, r.judge(p, status.Complete))
+	return j.conclude(p, r.judge(p, status.Complete))
 }
 
 // Fail ends the task with err. It keeps the last response of this step.
