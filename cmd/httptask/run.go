@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/httptask/httptask/dialect"
+	"github.com/httptask/httptask/dialect/zeebe"
 	"github.com/httptask/httptask/polling"
 	"github.com/httptask/httptask/task"
 )
@@ -21,7 +22,7 @@ type work struct {
 	in       task.Input
 }
 
-func (c *command) prepare(path string) (w work, err error) {
+func (c *command) prepare(ctx context.Context, path string) (w work, err error) {
 	definition, err := c.definition(path)
 	if err != nil {
 		return w, err
@@ -31,6 +32,12 @@ func (c *command) prepare(path string) (w work, err error) {
 	if w.in.Vars, err = c.variables(); err != nil {
 		return w, err
 	}
+	if t, ok := definition.(*zeebe.Task); ok {
+		if w.in.Secrets, err = zeebeConfiguration(ctx); err != nil {
+			return w, err
+		}
+		definition = t.Configured(w.in.Secrets)
+	}
 	if w.exec, err = c.executor(); err != nil {
 		return w, err
 	}
@@ -38,8 +45,21 @@ func (c *command) prepare(path string) (w work, err error) {
 	return w, err
 }
 
+func zeebeConfiguration(ctx context.Context) (map[string]string, error) {
+	source, err := zeebe.ReadEnvironment(os.Environ())
+	if err != nil {
+		return nil, err
+	}
+	configuration, err := zeebe.OpenConfiguration(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	defer configuration.Close()
+	return configuration.Variables(ctx), nil
+}
+
 func (c *command) run(ctx context.Context, path string) error {
-	w, err := c.prepare(path)
+	w, err := c.prepare(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -154,7 +174,7 @@ func (c *command) cancel(ctx context.Context, path string) error {
 	if c.state == "" {
 		return errors.New("cancel needs --state, the file that run wrote")
 	}
-	w, err := c.prepare(path)
+	w, err := c.prepare(ctx, path)
 	if err != nil {
 		return err
 	}

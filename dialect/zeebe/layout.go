@@ -1,0 +1,203 @@
+package zeebe
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/httptask/httptask/expr"
+)
+
+// maxLayoutSteps bounds what nested sections can make of long lists.
+const maxLayoutSteps = 500_000
+
+// layout writes one Mustache template as one of ours. Sections are unrolled for the variables at hand, but no value
+// is copied: an item is named by its path, so the pipeline escapes it for its place and never reads it as a template.
+type layout struct {
+	*translation
+	key     string // of the setting
+	out     strings.Builder
+	pending strings.Builder // literal text that is not in out yet
+	before  string          // the literal text before the last placeholder
+	items   []reference     // of the open sections, outermost first
+	steps   int
+	// A URL has a scheme and a host, then a path, then a query.
+	pastHost, inQuery bool
+	isXML             bool
+}
+
+// reference is what a name stands for.
+type reference struct {
+	expression string
+	origin     origin
+	name       string // under which the origin holds it
+	value      any    // only for a section and the names in one
+}
+
+func (t *translation) layOut(h *header) (string, error) {
+	l := layout{translation: t, key: h.setting}
+	l.isXML = h.setting == settingBody && strings.HasPrefix(strings.TrimSpace(h.text), "<")
+	err := l.write(h.nodes)
+	return l.out.String() + expr.Literal(l.pending.String()), err
+}
+
+func (l *layout) write(nodes []node) (err error) {
+	for i, n := range nodes {
+		if l.steps += 1 + len(n.text)/64; l.steps > maxLayoutSteps {
+			return fmt.Errorf("the sections give more than the limit of %d pieces; pass the list as one value", maxLayoutSteps)
+		}
+		switch n.kind {
+		case literal:
+			l.pending.WriteString(n.text)
+		case value, unescaped:
+			// The parser ends every list with a literal, so there is a next node.
+			err = l.writePlaceholder(n, nodes[i+1])
+		default:
+			err = l.writeSection(n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layout) writeSection(n node) error {
+	ref, err := l.resolve(n.text, true)
+	if err != nil {
+		return err
+	}
+	list, isList := ref.value.([]any)
+	empty := ref.value == nil || ref.value == false || ref.value == "" || isList && len(list) == 0
+	switch {
+	case empty != (n.kind == inverted):
+		return nil
+	case empty:
+		return l.write(n.children)
+	case !isList:
+		return l.writeFor(ref, n.children)
+	}
+	for i, value := range list {
+		item := ref
+		item.expression, item.value = ref.expression+"["+strconv.Itoa(i)+"]", value
+		if err := l.writeFor(item, n.children); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layout) writeFor(item reference, nodes []node) error {
+	l.items = append(l.items, item)
+	defer func() { l.items = l.items[:len(l.items)-1] }()
+	return l.write(nodes)
+}
+
+func (l *layout) writePlaceholder(n, next node) error {
+	ref, err := l.resolve(n.text, false)
+	if err != nil {
+		return err
+	}
+	l.flush()
+	l.use(ref.origin, ref.name)
+	if l.key == settingURL && !l.pastHost {
+		l.noteSteering(ref.origin, ref.name)
+	}
+	switch {
+	case n.kind == unescaped && (l.isXML || l.isBetweenPairs(next)):
+		ref.expression = "raw(" + ref.expression + ")"
+	case l.key == settingURL && !l.inQuery || l.key == settingBody && !l.isXML:
+		ref.expression = "splice(" + ref.expression + ")"
+	}
+	l.out.WriteString("${" + ref.expression + "}")
+	return nil
+}
+
+// isBetweenPairs reports whether a placeholder stands where only whole name=value pairs of a query can.
+func (l *layout) isBetweenPairs(next node) bool {
+	return l.key == settingURL && l.inQuery && (strings.HasSuffix(l.before, "?") || strings.HasSuffix(l.before, "&")) &&
+		next.kind == literal && (next.text == "" || next.text[0] == '&')
+}
+
+// flush writes the literal text before a placeholder.
+func (l *layout) flush() {
+	l.before = l.pending.String()
+	l.pending.Reset()
+	l.pastHost = l.pastHost || strings.ContainsAny(strings.Replace(l.before, "://", "", 1), "/?")
+	l.inQuery = l.inQuery || strings.Contains(l.before, "?")
+	text := strings.TrimRight(l.before, "$")
+	l.out.WriteString(expr.Literal(text))
+	if dollars := l.before[len(text):]; dollars != "" {
+		l.out.WriteString(`${"` + dollars + `"}`) // or they would escape the placeholder
+	}
+}
+
+// resolve finds a name in the items of the open sections, from the inside out, and then among the job's names.
+func (l *layout) resolve(name string, needsValue bool) (ref reference, err error) {
+	if name == "." {
+		if len(l.items) == 0 {
+			return ref, fmt.Errorf("{{%s}} is the item of a section, and stands outside any", name)
+		}
+		return l.items[len(l.items)-1], nil
+	}
+	path := strings.Split(name, ".")
+	for _, item := range slices.Backward(l.items) {
+		fields, _ := item.value.(map[string]any)
+		if _, found := fields[name]; found {
+			return item.follow(name), nil
+		}
+		if _, found := fields[path[0]]; found {
+			return item.follow(path...), nil
+		}
+	}
+	if l.originOf(name) != nowhere {
+		path = []string{name}
+	}
+	ref = l.reference(path[0])
+	if ref.origin == fromConfiguration && len(path) > 1 && !needsValue {
+		return ref, fmt.Errorf("the configuration variable %q is text, and has no field %q", path[0], path[1])
+	}
+	if needsValue {
+		ref.value, err = l.valueOf(ref.origin, ref.name)
+	}
+	return ref.follow(path[1:]...), err
+}
+
+func (t *translation) reference(name string) reference {
+	ref := reference{expression: name, origin: t.originOf(name), name: name}
+	switch {
+	case ref.origin == fromConfiguration:
+		ref.expression = "secret" + selector(name)
+	case !isPlainName(name):
+		ref.expression = "vars" + selector(name)
+	}
+	return ref
+}
+
+func (r reference) follow(path ...string) reference {
+	for _, name := range path {
+		fields, _ := r.value.(map[string]any)
+		r.expression, r.value = r.expression+selector(name), fields[name]
+	}
+	return r
+}
+
+func selector(name string) string {
+	if isPlainName(name) {
+		return "." + name
+	}
+	return "[" + strconv.Quote(name) + "]"
+}
+
+var (
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	reserved   = strings.Fields(`and as callback cast contains else endswith execution false if in is let matches nil not
+		null omit or page response secret start startswith sys true vars`)
+)
+
+// isPlainName reports whether an expression reads name as a name and nothing else.
+func isPlainName(name string) bool {
+	return identifier.MatchString(name) && !slices.Contains(reserved, strings.ToLower(name))
+}

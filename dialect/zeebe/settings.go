@@ -1,0 +1,82 @@
+package zeebe
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// The settings, as task headers and variables spell them.
+const (
+	settingURL           = "url"
+	settingMethod        = "method"
+	settingBody          = "body"
+	settingAuthorization = "authorization"
+	settingContentType   = "contentType"
+	settingAccept        = "accept"
+	settingCompletion    = "statusCodeCompletion"
+	settingFailure       = "statusCodeFailure"
+	settingCodePath      = "errorCodePath"
+	settingMessagePath   = "errorMessagePath"
+
+	headerPrefix = "header-"
+)
+
+// fields gives each setting's field in a Spec.
+var fields = map[string]string{
+	settingURL:           "request.url",
+	settingMethod:        "request.method",
+	settingBody:          "request.body",
+	settingAuthorization: "request.authorization",
+	settingContentType:   "request.headers.Content-Type",
+	settingAccept:        "request.headers.Accept",
+	settingCompletion:    "status.complete",
+	settingFailure:       "status.fail",
+	settingCodePath:      "error.code",
+	settingMessagePath:   "error.message",
+}
+
+var (
+	// templated settings are left to the pipeline. The Spec depends on the values of the evaluated ones.
+	templated = []string{settingURL, settingBody, settingAuthorization, settingContentType}
+	evaluated = []string{
+		settingMethod, settingAccept, settingCompletion, settingFailure, settingCodePath, settingMessagePath,
+	}
+	settingNames = slices.Concat(templated, evaluated)
+
+	// jobKeys name the job's key, and twice that of its process instance.
+	jobKeys = []string{"jobKey", "processInstanceKey", "workflowInstanceKey"}
+)
+
+// settingOf gives the setting that a task header sets, or "".
+func settingOf(key string) string {
+	if isHeaderSetting(key) {
+		return key
+	}
+	if i := slices.IndexFunc(settingNames, func(name string) bool { return strings.EqualFold(name, key) }); i >= 0 {
+		return settingNames[i]
+	}
+	return ""
+}
+
+func isHeaderSetting(key string) bool {
+	return len(key) > len(headerPrefix) && key[len(headerPrefix)-1] == '-' &&
+		strings.EqualFold(key[:len(headerPrefix)], headerPrefix)
+}
+
+func fieldOf(setting string) string {
+	if isHeaderSetting(setting) {
+		return "request.headers." + setting[len(headerPrefix):]
+	}
+	return fields[setting]
+}
+
+// isBlank reports whether a variable is null or empty text, which gives a setting its default.
+func isBlank(v any) bool {
+	if text, ok := v.(json.RawMessage); ok {
+		text = bytes.TrimSpace(text)
+		return len(text) == 0 || string(text) == "null" || string(text) == `""`
+	}
+	return v == nil || v == ""
+}

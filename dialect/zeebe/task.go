@@ -1,0 +1,189 @@
+package zeebe
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/httptask/httptask/task"
+)
+
+// Task is one HTTP task of a process. It is safe for concurrent use.
+type Task struct {
+	model
+	configuration map[string]string
+	bindings      *lru.Cache[string, *binding]
+}
+
+// model is a task as its author wrote it.
+type model struct {
+	id, specID, name, documentation string
+	line                            int
+
+	headers         map[string]*header // by key
+	settings        map[string]*header // by setting
+	problems, notes []task.Problem
+
+	// The Spec depends on whether the variables byPresence are set, and on the values of those byValue.
+	byPresence, byValue []string
+	hasSections         bool // then it may depend on any value
+	readsJobKeys        bool
+}
+
+// header is one task header.
+type header struct {
+	key, text string
+	line      int
+	setting   string // "" if only placeholders read it
+	nodes     []node
+}
+
+// binding is a task translated for one shape of variables.
+type binding struct {
+	spec     task.Spec
+	compiled func() (*task.Compiled, error)
+}
+
+const (
+	maxBindings       = 64
+	maxBindingKeySize = 4096
+)
+
+var notInID = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+func newModel(id string, headers []*header) model {
+	m := model{id: id, specID: "http", headers: map[string]*header{}, settings: map[string]*header{}}
+	if id != "" {
+		m.specID = fmt.Sprintf("%.128s", notInID.ReplaceAllString(id, "_"))
+	}
+	for _, h := range headers {
+		m.headers[h.key] = h
+	}
+	for _, h := range headers {
+		// A header that differs from a setting only in case gives way to one that is spelled right.
+		if setting := settingOf(h.key); setting != "" && m.headers[h.key] == h && (setting == h.key || m.headers[setting] == nil) {
+			h.setting, m.settings[setting] = setting, h
+		}
+	}
+	m.byPresence, m.byValue = slices.Clone(templated), slices.Clone(evaluated)
+	for _, h := range headers {
+		if h.setting != "" {
+			m.parse(h)
+		}
+	}
+	return m
+}
+
+func (m *model) parse(h *header) {
+	var err error
+	if h.nodes, err = parseTemplate(h.text); err != nil {
+		m.problems = append(m.problems, h.problem(err.Error()))
+	}
+	for n := range tags(h.nodes) {
+		root := rootOf(n.text)
+		m.hasSections = m.hasSections || n.kind == section || n.kind == inverted
+		m.readsJobKeys = m.readsJobKeys || slices.Contains(jobKeys, root)
+		switch {
+		case slices.Contains(evaluated, h.setting):
+			m.byValue = append(m.byValue, root, n.text)
+		case root != n.text || m.headers[root] != nil || m.settings[root] != nil:
+			m.byPresence = append(m.byPresence, root, n.text)
+		}
+	}
+}
+
+func (h *header) problem(message string) task.Problem {
+	return task.Problem{Field: "header " + h.key, Line: h.line, Message: message}
+}
+
+func newTask(m model, configuration map[string]string) *Task {
+	bindings, _ := lru.New[string, *binding](maxBindings) // fails only for a size below 1
+	return &Task{model: m, configuration: configuration, bindings: bindings}
+}
+
+// ID is the id of the BPMN element.
+func (t *Task) ID() string { return t.id }
+
+// Configured gives a copy of the task in which configuration variables win over headers and process variables. Its
+// Spec reads them as secrets, so pass the same map as [task.Input.Secrets], and do not change it.
+func (t *Task) Configured(variables map[string]string) *Task { return newTask(t.model, variables) }
+
+// Line gives the line of the task header that a field of the Spec comes from, or else the task's own line.
+func (t *Task) Line(field string) int {
+	if h := t.headerOf(field); h != nil {
+		return h.line
+	}
+	return t.line
+}
+
+func (t *Task) headerOf(field string) *header {
+	for _, setting := range slices.Backward(slices.Sorted(maps.Keys(t.settings))) {
+		if strings.EqualFold(fieldOf(setting), field) {
+			return t.settings[setting]
+		}
+	}
+	return nil
+}
+
+// Bind gives the task for one job's variables. The error is a [*task.Error].
+func (t *Task) Bind(vars map[string]any) (task.Spec, error) {
+	b, err := t.bind(vars)
+	if err != nil {
+		return task.Spec{}, err
+	}
+	return b.spec, nil
+}
+
+func (t *Task) bind(vars map[string]any) (*binding, error) {
+	if t.problems != nil {
+		return nil, task.Invalid(t.problems...)
+	}
+	key := string(t.appendShape(make([]byte, 0, 64), vars))
+	if b, ok := t.bindings.Get(key); ok {
+		return b, nil
+	}
+	spec, err := t.translate(vars)
+	if err != nil {
+		return nil, err
+	}
+	b := &binding{spec, sync.OnceValues(func() (*task.Compiled, error) { return task.Compile(spec) })}
+	if !t.hasSections && len(key) <= maxBindingKeySize {
+		t.bindings.Add(key, b)
+	}
+	return b, nil
+}
+
+// appendShape appends all that a translation without sections learns from the variables.
+func (t *Task) appendShape(key []byte, vars map[string]any) []byte {
+	for _, name := range t.byPresence {
+		key = append(key, presence(vars, name))
+	}
+	for _, name := range t.byValue {
+		key = append(key, presence(vars, name))
+		if v := vars[name]; v != nil {
+			text, _ := json.Marshal(v) // a value with no JSON form fails the translation
+			key = append(append(key, text...), 0)
+		}
+	}
+	for _, name := range headerKeys(vars) {
+		key = strconv.AppendQuote(append(key, presence(vars, name)), name)
+	}
+	return key
+}
+
+func presence(vars map[string]any, name string) byte {
+	switch v, ok := vars[name]; {
+	case !ok:
+		return 'n'
+	case isBlank(v):
+		return 'b'
+	}
+	return 'y'
+}

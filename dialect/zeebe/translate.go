@@ -1,0 +1,222 @@
+package zeebe
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/internal/media"
+	"github.com/httptask/httptask/task"
+)
+
+// origin says where a name gets its value. Of the job's merged names, a later origin wins.
+type origin uint8
+
+const (
+	nowhere origin = iota
+	fromHeader
+	fromVariable
+	fromConfiguration
+)
+
+// translation makes the Spec of a task for one job's variables.
+type translation struct {
+	task     *Task
+	vars     map[string]any
+	defaults map[string]any // the task headers that placeholders name
+	secret   string         // a configuration variable that the request carries
+	steered  string         // a variable that takes the place of the model's own host
+	err      *task.Error    // the first
+}
+
+func (t *Task) translate(vars map[string]any) (task.Spec, *task.Error) {
+	tr := translation{task: t, vars: vars}
+	spec := task.Spec{
+		ID:                t.specID,
+		Name:              t.name,
+		Documentation:     t.documentation,
+		Request:           tr.request(),
+		Status:            tr.statuses(),
+		Error:             tr.businessError(),
+		Result:            tr.result(),
+		DisallowRedirects: true,
+	}
+	spec.Defaults = tr.defaults
+	if tr.secret != "" && tr.steered != "" {
+		tr.fail(task.ErrBlocked, settingURL, fmt.Errorf("the variable %q would replace the task's own address, and the "+
+			"request carries the configuration variable %q; rename the variable, or remove the task header that it hides",
+			tr.steered, tr.secret))
+	}
+	return spec, tr.err
+}
+
+func (t *translation) request() task.Request {
+	r := task.Request{
+		Method:  strings.ToUpper(cmp.Or(t.text(settingMethod), http.MethodGet)),
+		URL:     cmp.Or(t.template(settingURL), "${url}"),
+		Headers: task.Headers{},
+	}
+	t.noteSteering(t.originOfSetting(settingURL), settingURL)
+	r.Authorization = t.optional(settingAuthorization, "${authorization ?? omit}")
+	r.Headers["Content-Type"] = cmp.Or(t.template(settingContentType), media.JSON.ContentType())
+	r.Headers["Accept"] = cmp.Or(t.template(settingAccept), media.JSON.ContentType())
+	for _, key := range t.headerSettings() {
+		name, template := http.CanonicalHeaderKey(key[len(headerPrefix):]), t.template(key)
+		switch {
+		case template == "":
+		case name == "Authorization":
+			r.Authorization = template
+		default:
+			r.Headers[name] = template
+		}
+	}
+	if body := t.body(r.Method); body != "" {
+		r.Body = body
+	}
+	return r
+}
+
+func (t *translation) body(method string) string {
+	if method != http.MethodGet && method != http.MethodHead {
+		return t.optional(settingBody, "${splice(body ?? omit)}")
+	}
+	// Every task stores its response as body, so that variable is most likely left over from the task before.
+	return t.headerTemplate(settingBody)
+}
+
+// optional gives a setting that most tasks take from a variable. If nothing sets it the Spec still reads the variable,
+// so that it is right for other variables too.
+func (t *translation) optional(setting, template string) string {
+	if t.originOfSetting(setting) == nowhere {
+		return template
+	}
+	return t.template(setting)
+}
+
+// headerSettings lists the names that start with header-, those that win last.
+func (t *translation) headerSettings() []string {
+	return slices.Concat(headerKeys(t.task.settings), headerKeys(t.vars), headerKeys(t.task.configuration))
+}
+
+func headerKeys[V any](m map[string]V) (keys []string) {
+	for key := range maps.Keys(m) {
+		if isHeaderSetting(key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+func (t *translation) result() task.Output {
+	body := "response.body ?? omit"
+	if strings.EqualFold(t.text(settingAccept), "text/plain") {
+		body = `(lower(response.header("Content-Type") ?? "") startsWith "text/plain" && response.body != nil ` +
+			`? response.text : response.body) ?? omit`
+	}
+	return task.Output{Format: task.Sniff, Extract: map[string]string{"statusCode": "response.status", "body": body}}
+}
+
+// template gives a setting as one of our templates, or "" if it is not set. Only a task header has placeholders.
+func (t *translation) template(setting string) string {
+	from := t.originOfSetting(setting)
+	if from <= fromHeader {
+		return t.headerTemplate(setting)
+	}
+	if from == fromVariable && isBlank(t.vars[setting]) || from == fromConfiguration && t.task.configuration[setting] == "" {
+		return ""
+	}
+	t.use(from, setting)
+	if setting == settingBody {
+		return "${splice(" + t.reference(setting).expression + ")}"
+	}
+	return "${" + t.reference(setting).expression + "}"
+}
+
+func (t *translation) headerTemplate(setting string) string {
+	h := t.task.settings[setting]
+	if h == nil {
+		return ""
+	}
+	template, err := t.layOut(h)
+	t.fail(task.ErrRender, setting, err)
+	return template
+}
+
+// text gives the value of a setting that a Spec cannot hold as a template.
+func (t *translation) text(setting string) string {
+	// Such a setting steers the task, and is no secret that the request carries.
+	defer func(secret string) { t.secret = secret }(t.secret)
+	template, err := expr.CompileText(t.template(setting), expr.Options{Secrets: true})
+	if err != nil {
+		t.fail(task.ErrRender, setting, err)
+		return ""
+	}
+	text, err := template.Text(&expr.Scope{Vars: t.vars, Defaults: t.defaults, Secrets: t})
+	t.fail(task.ErrRender, setting, err)
+	return strings.TrimSpace(text)
+}
+
+// Secret implements [expr.Secrets].
+func (t *translation) Secret(name string) (string, error) { return t.task.configuration[name], nil }
+
+func (t *translation) originOf(name string) origin {
+	if _, ok := t.task.configuration[name]; ok && !slices.Contains(jobKeys, name) {
+		return fromConfiguration
+	}
+	if _, ok := t.vars[name]; ok {
+		return fromVariable
+	}
+	if t.task.headers[name] != nil {
+		return fromHeader
+	}
+	return nowhere
+}
+
+// originOfSetting is originOf, but finds a task header in any letter case.
+func (t *translation) originOfSetting(setting string) origin {
+	if from := t.originOf(setting); from != nowhere || t.task.settings[setting] == nil {
+		return from
+	}
+	return fromHeader
+}
+
+func (t *translation) valueOf(from origin, name string) (any, error) {
+	switch from {
+	case fromConfiguration:
+		return t.task.configuration[name], nil
+	case fromHeader:
+		return t.task.headers[name].text, nil
+	}
+	return expr.Plain(t.vars[name])
+}
+
+// use notes that the Spec reads a name.
+func (t *translation) use(from origin, name string) {
+	switch from {
+	case fromConfiguration:
+		t.secret = name
+	case fromHeader:
+		if t.defaults == nil {
+			t.defaults = map[string]any{}
+		}
+		t.defaults[name] = t.task.headers[name].text
+	}
+}
+
+// noteSteering is told of each name that decides the host. A model that gives the name no value asks for a variable.
+func (t *translation) noteSteering(from origin, name string) {
+	if h := cmp.Or(t.task.headers[name], t.task.settings[name]); from == fromVariable && h != nil && h.text != "" {
+		t.steered = name
+	}
+}
+
+func (t *translation) fail(kind task.Kind, setting string, err error) {
+	if err != nil && t.err == nil {
+		t.err = &task.Error{Kind: kind, Field: fieldOf(setting), Message: setting + ": " + err.Error(), Cause: err}
+	}
+}
