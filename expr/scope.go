@@ -66,6 +66,9 @@ func (s *Scope) variable(name string) (value any, found bool, err error) {
 			return nil, false, nil
 		}
 	}
+	if _, isFile := value.(Opener); isFile {
+		return value, true, nil
+	}
 	value, err = shape(value)
 	if _, costly := value.(validJSON); costly {
 		if s.shaped == nil {
