@@ -15,7 +15,8 @@ import (
 // decided it, and fail with an error that matches [ErrUnknownWait] for an id that is not, or no longer, stored.
 type Callbacks interface {
 	// Open stores a wait. For the same execution, step key and task it gives the same ticket again, with the first
-	// deadline. A wait that was withdrawn is opened anew, at the same URL.
+	// deadline. A wait that was withdrawn is opened anew, at the same URL. An error counts as an outage, unless it is a
+	// [*task.Error].
 	Open(ctx context.Context, wait Wait) (Ticket, error)
 	// Check says how the wait stands. A wait past its deadline is expired first.
 	Check(ctx context.Context, id string) (Answer, error)

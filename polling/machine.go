@@ -23,12 +23,6 @@ type machine struct {
 	retryAt   time.Time // when to look at the callback store again, if it is down
 }
 
-const (
-	fieldCallback   = "callback"
-	storeRetryDelay = 5 * time.Second
-	storeTimeout    = 10 * time.Second // for a withdrawal, which goes ahead even if the context has ended
-)
-
 func (p *Poller) machine(
 	ctx context.Context, step task.Step, t *task.Compiled, in task.Input, s *state, memory *task.Memory,
 ) *machine {
@@ -78,51 +72,21 @@ func (m *machine) beginWaiting() {
 	}
 }
 
-// openWait stores the wait. It ends the task if that fails, or if an earlier try's wait has ended since.
-func (m *machine) openWait() Ticket {
-	s := m.state
-	if s.Execution == "" || s.StepKey == "" {
-		m.job.Fail(&task.Error{
-			Kind: task.ErrRender, Field: fieldCallback, Message: "callback: a wait needs an execution id and a step key from the engine",
-		})
-		return Ticket{}
-	}
-	ticket, err := m.callbacks.Open(m.ctx, Wait{
-		ExecutionID: s.Execution, StepKey: s.StepKey, TaskID: s.Task,
-		Trigger: m.callback.Trigger, Inputs: m.callback.Inputs, Deadline: time.Now().Add(m.callback.Timeout),
-	})
-	switch {
-	case err != nil:
-		m.job.Fail(storeFailure(err))
-	case ticket.Answer.Status == Resolved:
-		m.resolve(ticket.Answer)
-	case ticket.Answer.Status == Expired:
-		m.job.Fail(m.timeout())
-	}
-	s.Wait, s.Deadline, s.Next = ticket.ID, ticket.Deadline, ticket.Deadline
-	return ticket
-}
-
 func (m *machine) resume() {
 	answer, err := m.check()
 	now := time.Now()
 	isLast := answer.Status == Expired || !now.Before(m.state.Deadline)
+	isDue := isLast || !now.Before(m.state.Next)
 	switch {
 	case errors.Is(err, ErrUnknownWait):
 		m.job.Fail(&task.Error{Kind: task.ErrInvalid, Field: fieldCallback, Message: "callback: the wait is not stored", Cause: err})
 	case answer.Status == Resolved:
 		m.resolve(answer)
-	case answer.Status == Withdrawn:
-		m.job.Fail(&task.Error{Kind: task.ErrCanceled, Field: fieldCallback, Message: "callback: the wait was withdrawn"})
-	case m.ctx.Err() != nil || !isLast && now.Before(m.state.Next):
+	case answer.Status == Withdrawn && (m.poll == nil || !isDue):
+		m.job.Fail(withdrawal())
+	case m.ctx.Err() != nil || !isDue:
 	case m.poll != nil:
-		report := m.job.Poll()
-		if !m.job.Waiting() {
-			m.yieldToCallback()
-		} else if report.Outage == nil || m.ctx.Err() == nil {
-			m.report = report
-			m.afterPoll(isLast)
-		}
+		m.pollOnce(isLast, answer.Status == Withdrawn)
 	case isLast:
 		m.giveUp(m.timeout())
 	default: // the task has been edited to poll no longer
@@ -130,11 +94,19 @@ func (m *machine) resume() {
 	}
 }
 
-// resolve ends the task with a callback, or has the step come back soon to try that again.
-func (m *machine) resolve(answer Answer) {
-	if outage := m.job.Resolve(answer.Inputs).Outage; outage != nil {
-		outage.Field = fieldCallback
-		m.retryAt, m.report.Outage = time.Now().Add(storeRetryDelay), outage
+// pollOnce polls even if the wait is withdrawn: this very step may have done that, in an engine that then crashed.
+func (m *machine) pollOnce(isLast, withdrawn bool) {
+	switch report := m.job.Poll(); {
+	case !m.job.Waiting():
+		m.yieldToCallback()
+	case report.Outage != nil && m.ctx.Err() != nil:
+	case withdrawn && report.Outage == nil && !isLast:
+		m.job.Fail(withdrawal())
+	default:
+		if m.report = report; withdrawn {
+			m.state.Wait = ""
+		}
+		m.afterPoll(isLast)
 	}
 }
 
@@ -195,48 +167,6 @@ func (m *machine) giveUp(err *task.Error) {
 	default:
 		m.job.Cancel()
 		m.job.Fail(err)
-	}
-}
-
-// yieldToCallback withdraws the wait of a task that has ended. A call that was accepted first decides it instead.
-func (m *machine) yieldToCallback() {
-	if answer, _ := m.withdraw(); answer.Status == Resolved {
-		m.resolve(answer)
-	}
-}
-
-func (m *machine) check() (Answer, error) {
-	if m.state.Wait == "" {
-		return Answer{}, nil
-	}
-	return m.noting(m.callbacks.Check(m.ctx, m.state.Wait))
-}
-
-func (m *machine) withdraw() (Answer, error) {
-	if m.state.Wait == "" {
-		return Answer{}, nil
-	}
-	ctx, stop := context.WithTimeout(context.WithoutCancel(m.ctx), storeTimeout)
-	defer stop()
-	answer, err := m.callbacks.Withdraw(ctx, m.state.Wait)
-	if errors.Is(err, ErrUnknownWait) {
-		return Answer{}, nil
-	}
-	return m.noting(answer, err)
-}
-
-// noting has the step come back soon if the callback store has failed.
-func (m *machine) noting(answer Answer, err error) (Answer, error) {
-	if err != nil {
-		m.retryAt, m.report.Outage = time.Now().Add(storeRetryDelay), storeFailure(err)
-	}
-	return answer, err
-}
-
-func storeFailure(err error) *task.Error {
-	return &task.Error{
-		Kind: task.ErrConnection, Field: fieldCallback, Message: "callback: the store of waits failed: " + err.Error(),
-		Retryable: true, Cause: err,
 	}
 }
 

@@ -56,11 +56,24 @@ func (p *Poller) RunWith(ctx context.Context, t *task.Compiled, in task.Input, o
 		case saved && !isTerminated(ctx):
 			return step.Result, interruption(ctx)
 		default:
-			res, _ := p.Cancel(ctx, t, in, step.State)
+			res := p.abandon(ctx, t, in, step)
 			return res, res.Err()
 		}
 	}
 	return step.Result, err
+}
+
+// abandon cancels the task of a run whose ctx has ended. Unless it is terminated, a call that was accepted decides it.
+func (p *Poller) abandon(ctx context.Context, t *task.Compiled, in task.Input, step Step) task.Result {
+	if step.WaitID != "" && !isTerminated(ctx) {
+		if answer, _ := withdraw(ctx, p.callbacks, step.WaitID); answer.Status == Resolved {
+			if last, _ := p.Resume(context.WithoutCancel(ctx), t, in, step.State); last.State == nil {
+				return last.Result
+			}
+		}
+	}
+	res, _ := p.Cancel(ctx, t, in, step.State)
+	return res
 }
 
 // sleep returns when the step is due, its callback has come, or ctx has ended.

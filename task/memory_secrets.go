@@ -151,7 +151,7 @@ func (j *Job) ownCredentials() map[string]string {
 	}
 	if r.task.spec.Callback != nil {
 		// The end of a callback's URL is its credential. Only the first step knows it.
-		named["callback"] = path.Base(cmp.Or(j.callbackURL, redact.Mask))
+		named["callback"] = path.Base(cmp.Or(j.callbackURL, "withheld"))
 	}
 	return named
 }
