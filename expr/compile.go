@@ -61,15 +61,18 @@ func (e *Expression) build(source string, options Options) error {
 		return r.err
 	}
 
-	r.config = conf.CreateNew()
-	r.config.Optimize = false // it would fold constants in floating point
-	if tree.Node = r.rewrite(tree.Node, options.Lenient); r.err != nil {
+	r.calls, r.direct = conf.FunctionsTable{}, map[ast.Node]evaluator{}
+	tree.Node = r.rewrite(tree.Node, options.Lenient)
+	if e.direct = r.direct[tree.Node]; e.direct != nil || r.err != nil {
 		return r.err
 	}
-	if _, err := checker.Check(tree, r.config); err != nil {
+	config := conf.CreateNew()
+	config.Functions = r.calls
+	config.Optimize = false // it would fold constants in floating point
+	if _, err := checker.Check(tree, config); err != nil {
 		return err
 	}
-	if e.program, err = compiler.Compile(tree, r.config); err != nil {
+	if e.program, err = compiler.Compile(tree, config); err != nil {
 		return errors.New("the expression cannot be compiled") // err holds a stack trace
 	}
 	return nil

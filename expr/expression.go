@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
@@ -32,9 +31,10 @@ type Expression struct {
 	reads  []*Read
 	note   string
 
-	// An expression that is only a read, perhaps inside raw or splice, needs no program.
+	// One of these three is set: a lone read, perhaps inside raw or splice; calls with no control flow; or a program.
 	only    *Read
 	mode    mode
+	direct  evaluator
 	program *vm.Program
 
 	neverBoolean bool
@@ -118,27 +118,27 @@ func (e *Expression) evaluate(s *Scope) (any, mode, error) {
 		v, err := e.only.value(s)
 		return v, e.mode, e.failure(err)
 	}
-	machine := machines.Get().(*vm.VM)
-	v, err := machine.Run(e.program, s)
-	s.looped = nil
-	if err != nil {
-		return nil, escaped, e.failure(e.explain(err))
-	}
-	if len(machine.Variables) == 0 && cap(machine.Scopes) == 0 { // else it still refers to the values that it saw
-		clear(machine.Stack[:cap(machine.Stack)])
-		machines.Put(machine)
-	}
+	v, err := e.run(s)
 	if m, ok := v.(marked); ok {
 		return m.value, m.mode, nil
 	}
-	return v, escaped, nil
+	return v, escaped, e.failure(err)
+}
+
+func (e *Expression) run(s *Scope) (any, error) {
+	if e.direct != nil {
+		return e.direct(s)
+	}
+	v, err := (&vm.VM{MemoryBudget: memoryBudget}).Run(e.program, s)
+	if s.looped = nil; err != nil {
+		return nil, e.explain(err)
+	}
+	return v, nil
 }
 
 // memoryBudget is how many elements and bytes one evaluation may make. expr-lang's default refuses honest work on
 // large responses.
 const memoryBudget = 30_000_000
-
-var machines = sync.Pool{New: func() any { return &vm.VM{MemoryBudget: memoryBudget} }}
 
 // failure puts the expression before an error. It is nil if err is.
 func (e *Expression) failure(err error) error {

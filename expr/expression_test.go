@@ -246,11 +246,12 @@ func TestAnEndlessLoopConditionIsReadWithAnd(t *testing.T) {
 
 func TestAddedFunctions(t *testing.T) {
 	options := expr.Options{Functions: map[string]expr.Function{
-		"wrap": func(args ...any) (any, error) { return struct{ V any }{args[0]}, nil },
-		"boom": func(...any) (any, error) { return nil, errors.New("no luck") },
+		"wrap":  func(args ...any) (any, error) { return struct{ V any }{args[0]}, nil },
+		"crash": func(args ...any) (any, error) { return args[9], nil },
+		"boom":  func(...any) (any, error) { return nil, errors.New("no luck") },
 	}}
 	assertValues(t, options, overVariables, map[string]string{`wrap(price).V`: `250.10`})
-	assertErrors(t, options, overVariables, map[string]string{`boom()`: "boom: no luck"})
+	assertErrors(t, options, overVariables, map[string]string{`boom()`: "boom: no luck", `crash()`: "panicked"})
 	assert.ErrorContains(t, expr.CheckFunction("NVL", options.Functions["wrap"]), "built in")
 }
 

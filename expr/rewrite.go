@@ -15,7 +15,9 @@ import (
 type rewriter struct {
 	Options
 	expression *Expression
-	config     *conf.Config
+	calls      conf.FunctionsTable
+	// direct holds the calls that have no control flow below them, and so can run without expr-lang's machine.
+	direct map[ast.Node]evaluator
 
 	locals []string // names bound by let
 	loops  int      // predicates around the current node
@@ -28,10 +30,12 @@ func (r *rewriter) fail(err error) ast.Node {
 	return &ast.NilNode{}
 }
 
-// call gives a node that applies f to the scope and to the values of args.
+type evaluator func(*Scope) (any, error)
+
+// call gives a node that applies f to the scope and to the values of args. f must not keep args.
 func (r *rewriter) call(f func(s *Scope, args []any) (any, error), args ...ast.Node) ast.Node {
-	name := "$" + strconv.Itoa(len(r.config.Functions))
-	r.config.Functions[name] = &exprbuiltin.Function{Name: name, Func: func(args ...any) (any, error) {
+	name := "$" + strconv.Itoa(len(r.calls))
+	r.calls[name] = &exprbuiltin.Function{Name: name, Func: func(args ...any) (any, error) {
 		v, err := f(args[0].(*Scope), args[1:])
 		if err != nil {
 			return nil, ownError{err}
@@ -39,7 +43,36 @@ func (r *rewriter) call(f func(s *Scope, args []any) (any, error), args ...ast.N
 		return v, nil
 	}}
 	scope := &ast.IdentifierNode{Value: "$env"}
-	return &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{scope}, args...)}
+	node := &ast.CallNode{Callee: &ast.IdentifierNode{Value: name}, Arguments: append([]ast.Node{scope}, args...)}
+
+	operands := make([]evaluator, len(args))
+	for i, arg := range args {
+		if operands[i] = r.direct[arg]; operands[i] == nil {
+			return node
+		}
+	}
+	r.direct[node] = func(s *Scope) (any, error) {
+		if s.operands == nil {
+			s.operands = s.firstOperands[:0]
+		}
+		base := len(s.operands)
+		defer func() { s.operands = s.operands[:base] }()
+		for _, operand := range operands {
+			v, err := operand(s)
+			if err != nil {
+				return nil, err
+			}
+			s.operands = append(s.operands, v)
+		}
+		return f(s, slices.Clip(s.operands[base:]))
+	}
+	return node
+}
+
+// literal lets a node whose value is v be a direct operand.
+func (r *rewriter) literal(node ast.Node, v any) ast.Node {
+	r.direct[node] = func(*Scope) (any, error) { return v, nil }
+	return node
 }
 
 func (r *rewriter) apply(f func(any) (any, error), arg ast.Node) ast.Node {
@@ -75,6 +108,14 @@ func (r *rewriter) rewriteByKind(node ast.Node, soft bool) ast.Node {
 			return &ast.IdentifierNode{Value: localPrefix + n.Value}
 		}
 		return r.constant(Omit{})
+	case *ast.NilNode:
+		return r.literal(n, nil)
+	case *ast.BoolNode:
+		return r.literal(n, n.Value)
+	case *ast.IntegerNode:
+		return r.literal(n, n.Value)
+	case *ast.StringNode:
+		return r.literal(n, n.Value)
 	case *ast.FloatNode:
 		number, _ := fromFloat(n.Value, 64)
 		return r.constant(number)

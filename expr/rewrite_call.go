@@ -51,10 +51,22 @@ func (r *rewriter) function(node ast.Node, soft bool) ast.Node {
 		return r.native(native)
 	}
 	if f, ok := r.Functions[name]; ok {
-		return r.apply(Plain, r.call(named(name, f), r.all(args)...))
+		return r.apply(Plain, r.call(named(name, guarded(f)), r.all(args)...))
 	}
 	known := slices.AppendSeq(functionNames(), maps.Keys(r.Functions))
 	return r.fail(fmt.Errorf("no function %q%s", name, suggest.Hint(name, known)))
+}
+
+// guarded gives an engine's function arguments that it may keep, and makes its panic an error.
+func guarded(f Function) Function {
+	return func(args ...any) (_ any, err error) {
+		defer func() {
+			if recover() != nil {
+				err = errors.New("the function panicked") // the panic's text may hold a value
+			}
+		}()
+		return f(slices.Clone(args)...)
+	}
 }
 
 func named(name string, f Function) func(*Scope, []any) (any, error) {
@@ -124,7 +136,7 @@ func asList(v any) (any, error) {
 
 // keyed rewrites name(list, predicate, rest) as f(list, map(list, predicate), rest).
 func (r *rewriter) keyed(call *ast.BuiltinNode, f Function) ast.Node {
-	local := fmt.Sprintf("list %d", len(r.config.Functions))
+	local := fmt.Sprintf("list %d", len(r.calls))
 	keys := &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{&ast.IdentifierNode{Value: local}, call.Arguments[1]}}
 	args := append([]ast.Node{&ast.IdentifierNode{Value: local}, keys}, call.Arguments[2:]...)
 	return &ast.VariableDeclaratorNode{Name: local, Value: call.Arguments[0], Expr: r.call(named(call.Name, f), args...)}

@@ -26,10 +26,12 @@ type Scope struct {
 	// Kept, when set, is read in place of the variables and of Start.
 	Kept *Snapshot
 
-	shaped  map[string]any // variables that had to be marshalled or validated
-	looped  map[*Read]any  // values that the running expression reads inside a loop
-	xmlText string
-	xml     *xmlquery.Node // xmlText, parsed
+	shaped        map[string]any // variables that had to be marshalled or validated
+	looped        map[*Read]any  // values that the running expression reads inside a loop
+	operands      []any          // a stack, which starts in firstOperands
+	firstOperands [4]any
+	xmlText       string
+	xml           *xmlquery.Node // xmlText, parsed
 }
 
 // Secrets is a source of named secrets.

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -17,6 +18,9 @@ const hexDigits = "0123456789abcdef"
 // AppendEscaped appends s, which must be valid UTF-8, as the inside of a JSON string. It adds no quotes, and escapes
 // only what JSON requires.
 func AppendEscaped(dst []byte, s string) []byte {
+	if len(s) > cap(dst)-len(dst) {
+		dst = slices.Grow(dst, len(s)+len(s)/4) // once, where appending piece by piece would copy a long text many times
+	}
 	copied := 0
 	for i := 0; i < len(s); i++ {
 		for i+8 < len(s) && markSpecial(binary.LittleEndian.Uint64([]byte(s[i:i+8]))) == 0 {
