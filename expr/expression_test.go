@@ -135,7 +135,7 @@ func TestWhatIsMissingIsNilOnlyWhereThatIsAskedFor(t *testing.T) {
 	assertValues(t, expr.Options{Lenient: true}, overVariables, map[string]string{`[nope, order.a.b]`: `[null,null]`})
 	assertErrors(t, expr.Options{}, overVariables, map[string]string{
 		`custmer != "DONE"`:       `no variable "custmer" (did you mean "customer"?)`,
-		`customer.nmae`:           `customer has no field "nmae" (did you mean "name"?)`,
+		`customer.namr`:           `customer has no field "namr" (did you mean "name"?)`,
 		`tags[2]`:                 `tags has no item 2`,
 		`s.a`:                     `s is text, and has no field "a"`,
 		`map(order.lines, .sun)`:  `has no field "sun"`,

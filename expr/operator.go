@@ -14,8 +14,8 @@ const maxTextSize = 256 << 20
 
 // operators replace expr-lang's, which call a json.Number unequal to every int and let ints overflow.
 var operators = map[string]func(a, b any) (any, error){
-	"==": func(a, b any) (any, error) { return equal(a, b), nil },
-	"!=": func(a, b any) (any, error) { return !equal(a, b), nil },
+	"==": equality(true),
+	"!=": equality(false),
 	"<":  ordering(func(order int) bool { return order < 0 }),
 	"<=": ordering(func(order int) bool { return order <= 0 }),
 	">":  ordering(func(order int) bool { return order > 0 }),
@@ -32,6 +32,10 @@ var operators = map[string]func(a, b any) (any, error){
 
 func arithmetic(operator string) func(a, b any) (any, error) {
 	return func(a, b any) (any, error) { return calculate(operator, a, b) }
+}
+
+func equality(same bool) func(a, b any) (any, error) {
+	return func(a, b any) (any, error) { return equal(a, b) == same, nil }
 }
 
 func ordering(holds func(order int) bool) func(a, b any) (any, error) {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/httptask/httptask/internal/rawjson"
@@ -62,18 +61,18 @@ var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
 // prefix spells the read's first n steps.
 func (r *Read) prefix(n int) string {
-	text := r.root
+	text := []byte(r.root)
 	for _, step := range r.path[:n] {
 		switch {
 		case step.IsIndex:
-			text += "[" + strconv.Itoa(step.Index) + "]"
+			text = fmt.Appendf(text, "[%d]", step.Index)
 		case identifier.MatchString(step.Name):
-			text += "." + step.Name
+			text = append(append(text, '.'), step.Name...)
 		default:
-			text += "[" + strconv.Quote(step.Name) + "]"
+			text = fmt.Appendf(text, "[%q]", step.Name)
 		}
 	}
-	return text
+	return string(text)
 }
 
 // overlaps reports whether one of the two reads holds the other.

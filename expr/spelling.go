@@ -97,7 +97,7 @@ func (s *speller) spell(typed string) (text string, taken int) {
 }
 
 func (s *speller) spellBracket(typed string) string {
-	if strings.Contains("([{", typed) {
+	if strings.ContainsAny(typed, "([{") {
 		isList := typed == "(" && s.at > 0 && s.tokens[s.at-1].Is(lexer.Identifier) && s.word(-1) == "in"
 		if typed == "{" && s.at > 0 && !s.tokens[s.at-1].Is(lexer.Operator) {
 			typed = s.closeNots() + typed // the block of an if
