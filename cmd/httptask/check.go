@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -39,7 +40,9 @@ func (c *command) check(ctx context.Context, path string) error {
 				f.Problems = append(f.Problems, task.Problem{Field: "connection", Line: d.Line("connection"), Message: err.Error()})
 			}
 		}
-		tasks[i] = checked{d.ID(), append([]string{}, f.Variables...), append([]string{}, f.Connections...), texts(f.Problems), texts(f.Notes)}
+		tasks[i] = checked{
+			d.ID(), append([]string{}, f.Variables...), append([]string{}, f.Connections...), texts(f.Problems), texts(f.Notes),
+		}
 		if len(f.Problems) > 0 {
 			c.exit = exitInvalid
 		}
@@ -67,7 +70,7 @@ func (c *command) printChecked(t checked) {
 	if len(t.Problems) > 0 {
 		verdict = "invalid"
 	}
-	fmt.Fprintf(c.stdout, "%s: %s\n", t.ID, verdict)
+	fmt.Fprintf(c.stdout, "%s: %s\n", cmp.Or(t.ID, "a task with no id"), verdict)
 	list := func(label string, lines ...string) {
 		for _, line := range lines {
 			if line != "" {

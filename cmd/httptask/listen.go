@@ -29,7 +29,7 @@ func (c *command) serve(trigger string) (hub *callback.Hub, stop func(), err err
 		return nil, nil, errors.Join(err, listener.Close())
 	}
 	switch {
-	case trigger == "" || c.json:
+	case trigger == "" || c.json || c.executionID == "":
 	case options.Keys == nil:
 		fmt.Fprintln(c.stderr, "HTTPTASK_API_KEY is not set, so the trigger lets no one in.")
 	default:

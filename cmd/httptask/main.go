@@ -13,9 +13,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/httptask/httptask/polling"
 )
 
 // The exit statuses.
@@ -70,11 +73,17 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 // verb makes a subcommand with one argument. An error of do is reported as the result of a task that was not run.
-func (c *command) verb(use, short string, do func(context.Context, string) error, flags ...func(*cobra.Command)) *cobra.Command {
-	verb := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), Run: func(verb *cobra.Command, args []string) {
-		if err := do(verb.Context(), args[0]); err != nil {
-			c.report(refused(err), nil)
+func (c *command) verb(
+	use, short string, do func(context.Context, string) error, flags ...func(*cobra.Command),
+) *cobra.Command {
+	verb := &cobra.Command{Use: use, Short: short, RunE: func(verb *cobra.Command, args []string) error {
+		if name, argument, _ := strings.Cut(use, " "); len(args) != 1 {
+			return fmt.Errorf("%s wants one %s, and got %d", name, argument, len(args))
 		}
+		if err := do(verb.Context(), args[0]); err != nil {
+			c.report(polling.Step{Result: refused(err)}, 0)
+		}
+		return nil
 	}}
 	for _, add := range flags {
 		add(verb)

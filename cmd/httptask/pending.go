@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,7 +20,7 @@ func newPendingFile(path string, mode fs.FileMode) (*pendingFile, error) {
 	}
 	file, err := os.OpenFile(path+"."+rand.Text()[:8]+".part", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be written: %w", path, err)
+		return nil, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err)) // less the name that we made up
 	}
 	return &pendingFile{file, path}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // progress keeps one line up to date on a terminal, and is silent elsewhere.
 type progress struct {
-	terminal io.Writer // nil if there is none
+	terminal *os.File // nil if there is none
 
 	mu    sync.Mutex
 	shown time.Time
@@ -23,7 +24,7 @@ type progress struct {
 
 func newProgress(stderr io.Writer) *progress {
 	if file, ok := stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		return &progress{terminal: stderr}
+		return &progress{terminal: file}
 	}
 	return &progress{}
 }
@@ -33,7 +34,8 @@ func (p *progress) show(atMostEvery time.Duration, format string, args ...any) {
 	defer p.mu.Unlock()
 	if p.terminal != nil && time.Since(p.shown) >= atMostEvery {
 		p.shown = time.Now()
-		fmt.Fprintf(p.terminal, "\r\x1b[K%.78s", fmt.Sprintf(format, args...))
+		// With wrapping off, the terminal cuts the line to its width.
+		fmt.Fprintf(p.terminal, "\r\x1b[K\x1b[?7l%s\x1b[?7h", fmt.Sprintf(format, args...))
 	}
 }
 
@@ -44,13 +46,18 @@ func (p *progress) waiting(step polling.Step) {
 	if step.Polls > 0 {
 		text = fmt.Sprintf("poll %d, next in %v", step.Polls, time.Until(step.ResumeAt).Round(100*time.Millisecond))
 	}
+	p.show(0, "%s", strings.Join(append([]string{text}, news(step)...), ", "))
+}
+
+// news is what a step has learned of a task that waits.
+func news(step polling.Step) (facts []string) {
 	if step.Progress != nil {
-		text += ", progress " + compact(step.Progress)
+		facts = append(facts, "progress "+compact(step.Progress))
 	}
 	if step.Outage != nil {
-		text += ", riding out: " + step.Outage.Message
+		facts = append(facts, "riding out: "+step.Outage.Message)
 	}
-	p.show(0, "%s", text)
+	return facts
 }
 
 // meter shows how many bytes were written to it.

@@ -11,14 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/httptask/httptask/polling"
 	"github.com/httptask/httptask/task"
 )
-
-// timing is what a person is told of a run besides its result.
-type timing struct {
-	took     time.Duration
-	resumeAt time.Time
-}
 
 // refused is the result of a task that was never begun.
 func refused(err error) task.Result {
@@ -30,7 +25,8 @@ func refused(err error) task.Result {
 }
 
 // report prints a result and sets the exit status.
-func (c *command) report(res task.Result, timing *timing) {
+func (c *command) report(step polling.Step, took time.Duration) {
+	res := step.Result
 	exits := map[task.Outcome]int{task.Failed: exitFailed, task.Handled: exitHandled, task.Waiting: exitWaiting}
 	if c.exit == exitOK {
 		c.exit = exits[res.Outcome]
@@ -39,15 +35,19 @@ func (c *command) report(res task.Result, timing *timing) {
 		c.exit = exitInvalid
 	}
 	if !c.json {
-		c.printResult(res, timing)
+		c.printResult(step, took)
 		return
 	}
-	// A script finds these two even when they are empty.
 	out := struct {
 		task.Result
+		// A script finds these two even when they are empty.
 		Stripped  []string       `json:"stripped"`
 		Variables map[string]any `json:"variables"`
-	}{res, append([]string{}, res.Stripped...), map[string]any{}}
+
+		ResumeAt time.Time   `json:"resumeAt,omitzero"`
+		Progress any         `json:"progress,omitempty"`
+		Outage   *task.Error `json:"outage,omitempty"`
+	}{res, append([]string{}, res.Stripped...), map[string]any{}, step.ResumeAt, step.Progress, step.Outage}
 	maps.Copy(out.Variables, res.Variables)
 	c.printJSON(out)
 }
@@ -71,7 +71,8 @@ func compact(v any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-func (c *command) printResult(res task.Result, timing *timing) {
+func (c *command) printResult(step polling.Step, took time.Duration) {
+	res := step.Result
 	if errors.Is(res.Err(), task.ErrInvalid) {
 		for _, problem := range res.Error.Problems {
 			fmt.Fprintln(c.stderr, "invalid:", problem)
@@ -87,13 +88,14 @@ func (c *command) printResult(res task.Result, timing *timing) {
 	if res.Attempts > 1 {
 		facts = append(facts, fmt.Sprintf("%d attempts", res.Attempts))
 	}
-	if timing != nil {
-		facts = append(facts, timing.took.Round(time.Millisecond).String())
-		if !timing.resumeAt.IsZero() {
-			facts = append(facts, "run again at "+timing.resumeAt.Local().Format(time.DateTime))
-		}
+	if took = took.Round(time.Millisecond); took > 0 {
+		facts = append(facts, took.String())
 	}
-	fmt.Fprintln(c.stdout, strings.Join(facts, ", "))
+	if step.State != nil {
+		// Rounded up, so that a step at the printed time is not early.
+		facts = append(facts, "run again at "+step.ResumeAt.Add(time.Second-1).Local().Format(time.DateTime))
+	}
+	fmt.Fprintln(c.stdout, strings.Join(append(facts, news(step)...), ", "))
 	c.printError(res)
 	if res.Stripped != nil {
 		fmt.Fprintln(c.stdout, "headers not sent:", strings.Join(res.Stripped, ", "))
@@ -129,7 +131,7 @@ func (c *command) printError(res task.Result) {
 		}
 	}
 	if res.CancelError != nil {
-		fmt.Fprintln(c.stdout, "the cancel request failed:", res.CancelError)
+		fmt.Fprintln(c.stdout, "the cancel request failed, so the job may still be running:", res.CancelError)
 	}
 }
 
@@ -139,8 +141,12 @@ func (c *command) preview(ctx context.Context, w work) error {
 	switch {
 	case err != nil:
 		return err
+	case request == nil && w.compiled.Spec().Request.URL == "" && c.json:
+		c.printJSON(map[string]any{"request": nil})
+	case request == nil && w.compiled.Spec().Request.URL == "":
+		fmt.Fprintln(c.stdout, "The task sends no request; it only waits.")
 	case request == nil:
-		c.report(task.Result{Outcome: task.Skipped, Delivery: task.Unsent}, nil)
+		c.report(polling.Step{Result: task.Result{Outcome: task.Skipped, Delivery: task.Unsent}}, 0)
 	case c.json:
 		c.printJSON(map[string]*task.Preview{"request": request})
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -90,7 +91,7 @@ func (c *command) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	c.report(step.Result, &timing{time.Since(began), step.ResumeAt})
+	c.report(step, time.Since(began))
 	if output != nil && step.Result.Outcome == task.Completed && hasDownload(w.compiled.Spec(), step.Result) {
 		c.warn(output.commit())
 	}
@@ -134,7 +135,7 @@ func (c *command) block(ctx context.Context, w work, progress *progress) (pollin
 }
 
 // mendable are the failures after which the state file stays: the job runs on, and the fault is in this call's files.
-var mendable = []task.Kind{task.ErrInvalid, task.ErrRender, task.ErrConnection}
+var mendable = []task.Kind{task.ErrInvalid, task.ErrRender, task.ErrConnection, task.ErrBlocked}
 
 // step starts the task or resumes it from the state file.
 func (c *command) step(ctx context.Context, w work, _ *progress) (step polling.Step, err error) {
@@ -163,7 +164,11 @@ func (c *command) step(ctx context.Context, w work, _ *progress) (step polling.S
 		if _, err = next.Write(append(step.State, '\n')); err == nil {
 			err = next.commit()
 		}
-		c.warn(err)
+		if err != nil {
+			c.warn(fmt.Errorf("%w; the job runs on, and its state is %s", err, step.State))
+		}
+	case errors.Is(step.Result.Err(), polling.ErrBadState):
+		return step, fmt.Errorf("%s: %w", c.state, failed.Cause)
 	case saved != nil && (failed == nil || !slices.Contains(mendable, failed.Kind)):
 		c.warn(os.Remove(c.state))
 	}
@@ -184,10 +189,21 @@ func (c *command) cancel(ctx context.Context, path string) error {
 		return err
 	}
 	res, err := polling.New(w.exec, polling.Options{}).Cancel(ctx, w.compiled, w.in, saved)
-	if c.report(res, nil); err == nil {
-		c.exit = exitOK
-		c.warn(os.Remove(c.state))
+	switch poll := w.compiled.Spec().Poll; {
+	case errors.Is(err, polling.ErrBadState):
+		return fmt.Errorf("%s: %w", c.state, errors.Unwrap(err))
+	case err != nil:
+		c.report(polling.Step{Result: res}, 0)
+		return nil
+	case c.json:
+		c.report(polling.Step{Result: res}, 0)
+	case poll.Cancel.URL == "":
+		fmt.Fprintln(c.stdout, "cancelled; the task has no cancel request, so its job runs on")
+	default:
+		fmt.Fprintln(c.stdout, "cancelled")
 	}
+	c.exit = exitOK
+	c.warn(os.Remove(c.state))
 	return nil
 }
 
@@ -202,6 +218,6 @@ func (c *command) testConnection(ctx context.Context, name string) error {
 	defer exec.Close()
 	began := time.Now()
 	res, _ := exec.TestConnection(ctx, name)
-	c.report(res, &timing{took: time.Since(began)})
+	c.report(polling.Step{Result: res}, time.Since(began))
 	return nil
 }
