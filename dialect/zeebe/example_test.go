@@ -27,8 +27,8 @@ func ExampleHandler_Handle() {
 		Headers:   map[string]string{"url": "{{SHOP}}/products?name={{name}}"},
 		Variables: map[string]any{"name": "salt & pepper"},
 	})
-	fmt.Println(command.Action, command.Variables)
-	// Output: complete map[body:map[found:salt & pepper] statusCode:200]
+	fmt.Printf("%s %d %s\n", command.Action, command.Variables["statusCode"], command.Variables["body"])
+	// Output: complete 200 {"found": "salt & pepper"}
 }
 
 func ExampleLoad() {

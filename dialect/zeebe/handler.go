@@ -87,6 +87,9 @@ func (h *Handler) Handle(ctx context.Context, job Job) Command {
 	res, _ := h.exec.Execute(ctx, compiled, in)
 	switch res.Outcome {
 	case task.Completed:
+		if res.Variables[settingBody] == nil {
+			delete(res.Variables, settingBody)
+		}
 		return Command{Action: Complete, Variables: res.Variables}
 	case task.Handled:
 		return Command{Action: ThrowError, ErrorCode: res.Error.Code, ErrorMessage: res.Error.Message}
@@ -154,4 +157,14 @@ func (t *Task) compile(vars map[string]any) (*task.Compiled, error) {
 		return nil, err
 	}
 	return b.compiled()
+}
+
+// withRawBody has a JSON body stored as it came, which spares decoding it. An empty one is then stored as null, and
+// is for the handler to leave out.
+func withRawBody(spec task.Spec) task.Spec {
+	if spec.Result.Extract[settingBody] == bodyIfPresent {
+		spec.Result.Variable, spec.Result.Extract = settingBody, maps.Clone(spec.Result.Extract)
+		delete(spec.Result.Extract, settingBody)
+	}
+	return spec
 }

@@ -24,6 +24,7 @@ func TestCompletionStoresStatusCodeAndBody(t *testing.T) {
 		want   string
 	}{
 		"JSON":            {"", tasktest.JSON(201, `{"id":9007199254740993,"n":2.50}`), `{"body":{"id":9007199254740993,"n":2.50},"statusCode":201}`},
+		"null":            {"", tasktest.JSON(200, `null`), `{"statusCode":200}`},
 		"no body":         {"", tasktest.Status(204), `{"statusCode":204}`},
 		"JSON as text":    {"", tasktest.Text(200, `[1]`), `{"body":[1],"statusCode":200}`},
 		"not JSON":        {"", tasktest.Text(200, `OK`), `{"body":"OK","statusCode":200}`},
@@ -32,11 +33,20 @@ func TestCompletionStoresStatusCodeAndBody(t *testing.T) {
 		"no text":         {"text/plain", tasktest.Text(200, ""), `{"statusCode":200}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			command := newWorker(t, nil, c.reply).run(texts{"url": shop, "accept": c.accept}, "")
+			w, headers := newWorker(t, nil, c.reply), texts{"url": shop, "accept": c.accept}
+			command := w.run(headers, "")
 			require.Equal(t, zeebe.Complete, command.Action, command.ErrorMessage)
 			stored, err := json.Marshal(command.Variables)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, string(stored))
+
+			spec, err := loadOne(t, headers).Bind(nil)
+			require.NoError(t, err)
+			res, err := w.exec.Run(t.Context(), spec, task.Input{})
+			require.NoError(t, err)
+			stored, err = json.Marshal(res.Variables)
+			require.NoError(t, err)
+			assert.Equal(t, c.want, string(stored), "from a file")
 		})
 	}
 }

@@ -37,7 +37,8 @@ const (
 // Command is the answer to a job.
 type Command struct {
 	Action Action
-	// Variables are the result of a job that completes. With any other action they are local to the job's element.
+	// Variables are the result of a job that completes, in which a JSON body may be a json.RawMessage. With any other
+	// action they are local to the job's element.
 	Variables map[string]any
 	// Retries is what a failed job has left. It is 0, which raises an incident, when another try could do harm.
 	Retries int

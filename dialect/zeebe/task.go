@@ -48,7 +48,7 @@ type header struct {
 // binding is a task translated for one shape of variables.
 type binding struct {
 	spec     task.Spec
-	compiled func() (*task.Compiled, error)
+	compiled func() (*task.Compiled, error) // for a Handler
 }
 
 const (
@@ -153,7 +153,7 @@ func (t *Task) bind(vars map[string]any) (*binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &binding{spec, sync.OnceValues(func() (*task.Compiled, error) { return task.Compile(spec) })}
+	b := &binding{spec, sync.OnceValues(func() (*task.Compiled, error) { return task.Compile(withRawBody(spec)) })}
 	if !t.hasSections && len(key) <= maxBindingKeySize {
 		t.bindings.Add(key, b)
 	}

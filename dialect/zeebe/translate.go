@@ -112,8 +112,10 @@ func headerKeys[V any](m map[string]V) (keys []string) {
 	return keys
 }
 
+const bodyIfPresent = "response.body ?? omit"
+
 func (t *translation) result() task.Output {
-	body := "response.body ?? omit"
+	body := bodyIfPresent
 	if strings.EqualFold(t.text(settingAccept), "text/plain") {
 		body = `(lower(response.header("Content-Type") ?? "") startsWith "text/plain" && response.body != nil ` +
 			`? response.text : response.body) ?? omit`

@@ -1,0 +1,131 @@
+package zeebe
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/camunda/zeebe/clients/go/v8/pkg/commands"
+	"github.com/camunda/zeebe/clients/go/v8/pkg/entities"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	jobs "github.com/httptask/httptask/dialect/zeebe"
+)
+
+// work runs one job, and tells the broker how it went before its lock ends.
+func (w *worker) work(ctx context.Context, job entities.Job, lockEnds time.Time) {
+	ctx, cancel := context.WithDeadline(ctx, lockEnds)
+	defer cancel()
+	command := w.handle(ctx, job, lockEnds.Add(-w.Lock/5))
+	err := w.report(ctx, job, command)
+	if isRefusal(err) && (command.Action == jobs.Complete || command.Action == jobs.ThrowError) {
+		// Such as a body over the broker's limit. Left alone, the job would come back for ever.
+		command = jobs.Command{
+			Action:       jobs.Fail,
+			ErrorMessage: "the request was answered, but the broker refused the result: " + status.Convert(err).Message(),
+		}
+		err = w.report(ctx, job, command)
+	}
+	if command.Action == jobs.Fail {
+		w.Logger.WarnContext(ctx, "a job failed", "job", job.Key, "element", job.ElementId, "retries", command.Retries,
+			"error", command.ErrorMessage)
+	}
+	// A job is not found if its callee has completed it, or its process was cancelled.
+	if err != nil && status.Code(err) != codes.NotFound {
+		w.Logger.WarnContext(ctx, "the broker cannot be told of a job", "job", job.Key, "action", command.Action, "error", err)
+	}
+}
+
+func (w *worker) handle(ctx context.Context, job entities.Job, deadline time.Time) jobs.Command {
+	headers, variables, err := decode(job)
+	if err != nil {
+		return jobs.Command{Action: jobs.Fail, ErrorMessage: err.Error()}
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return w.handler.Handle(ctx, jobs.Job{
+		Key:                job.Key,
+		ProcessInstanceKey: job.ProcessInstanceKey,
+		ElementID:          job.ElementId,
+		Retries:            int(job.Retries),
+		Headers:            headers,
+		Variables:          variables,
+		SetLocal: func(ctx context.Context, variables map[string]any) error {
+			return w.setLocal(ctx, job, variables)
+		},
+	})
+}
+
+// decode leaves each variable as JSON, which keeps its digits and costs nothing unless the task reads it.
+func decode(job entities.Job) (headers map[string]string, variables map[string]any, err error) {
+	if err := job.GetCustomHeadersAs(&headers); err != nil {
+		return nil, nil, fmt.Errorf("the job's headers cannot be read: %w", err)
+	}
+	var members map[string]json.RawMessage
+	if err := job.GetVariablesAs(&members); err != nil {
+		return nil, nil, fmt.Errorf("the job's variables cannot be read: %w", err)
+	}
+	variables = make(map[string]any, len(members))
+	for name, member := range members {
+		variables[name] = member
+	}
+	return headers, variables, nil
+}
+
+func (w *worker) report(ctx context.Context, job entities.Job, c jobs.Command) (err error) {
+	switch c.Action {
+	case jobs.Complete:
+		complete, err := w.client.NewCompleteJobCommand().JobKey(job.Key).VariablesFromMap(c.Variables)
+		if err != nil {
+			return err
+		}
+		return send(ctx, complete.Send)
+	case jobs.ThrowError:
+		return send(ctx, w.client.NewThrowErrorCommand().JobKey(job.Key).ErrorCode(c.ErrorCode).ErrorMessage(c.ErrorMessage).Send)
+	case jobs.Wait:
+		return w.setLocal(ctx, job, c.Variables)
+	}
+	step := w.client.NewFailJobCommand().JobKey(job.Key).Retries(int32(c.Retries)).RetryBackoff(c.RetryBackoff).
+		ErrorMessage(c.ErrorMessage)
+	var fail commands.DispatchFailJobCommand = step
+	if c.Variables != nil {
+		if fail, err = step.VariablesFromMap(c.Variables); err != nil {
+			return err
+		}
+	}
+	return send(ctx, fail.Send)
+}
+
+func (w *worker) setLocal(ctx context.Context, job entities.Job, variables map[string]any) error {
+	if variables == nil {
+		return nil
+	}
+	set, err := w.client.NewSetVariablesCommand().ElementInstanceKey(job.ElementInstanceKey).VariablesFromMap(variables)
+	if err != nil {
+		return err
+	}
+	return send(ctx, set.Local(true).Send)
+}
+
+// send repeats a command for as long as the gateway is away. It gives up sooner on ResourceExhausted, which means
+// backpressure, but also a message that is too large.
+func send[R any](ctx context.Context, command func(context.Context) (R, error)) error {
+	const firstWait, lastExhaustedWait, maxWait = 100 * time.Millisecond, time.Second, 5 * time.Second
+	for wait := firstWait; ; wait = min(2*wait, maxWait) {
+		_, err := command(ctx)
+		again := isOutage(err) || status.Code(err) == codes.ResourceExhausted && wait <= lastExhaustedWait
+		if !again || !pause(ctx, wait) {
+			return err
+		}
+	}
+}
+
+func isOutage(err error) bool {
+	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.DeadlineExceeded
+}
+
+func isRefusal(err error) bool {
+	return err != nil && !isOutage(err) && status.Code(err) != codes.NotFound
+}
