@@ -22,10 +22,8 @@ func (w *worker) work(ctx context.Context, job entities.Job, lockEnds time.Time)
 	err := w.report(ctx, job, command)
 	if isRefusal(err) && (command.Action == jobs.Complete || command.Action == jobs.ThrowError) {
 		// Such as a body over the broker's limit. Left alone, the job would come back for ever.
-		command = jobs.Command{
-			Action:       jobs.Fail,
-			ErrorMessage: "the request was answered, but the broker refused the result: " + status.Convert(err).Message(),
-		}
+		message := "the request was answered, but the broker refused the result: " + status.Convert(err).Message()
+		command = jobs.Command{Action: jobs.Fail, ErrorMessage: message}
 		err = w.report(ctx, job, command)
 	}
 	if command.Action == jobs.Fail {
@@ -34,7 +32,8 @@ func (w *worker) work(ctx context.Context, job entities.Job, lockEnds time.Time)
 	}
 	// A job is not found if its callee has completed it, or its process was cancelled.
 	if err != nil && status.Code(err) != codes.NotFound {
-		w.Logger.WarnContext(ctx, "the broker cannot be told of a job", "job", job.Key, "action", command.Action, "error", err)
+		w.Logger.WarnContext(ctx, "the broker cannot be told of a job", "job", job.Key, "action", command.Action,
+			"error", err)
 	}
 }
 
@@ -83,7 +82,8 @@ func (w *worker) report(ctx context.Context, job entities.Job, c jobs.Command) (
 		}
 		return send(ctx, complete.Send)
 	case jobs.ThrowError:
-		return send(ctx, w.client.NewThrowErrorCommand().JobKey(job.Key).ErrorCode(c.ErrorCode).ErrorMessage(c.ErrorMessage).Send)
+		throw := w.client.NewThrowErrorCommand().JobKey(job.Key).ErrorCode(c.ErrorCode)
+		return send(ctx, throw.ErrorMessage(c.ErrorMessage).Send)
 	case jobs.Wait:
 		return w.setLocal(ctx, job, c.Variables)
 	}

@@ -48,7 +48,8 @@ func (c *cluster) start(options zeebe.Options) {
 // add creates a job that calls the API. headers are further members of a JSON object.
 func (c *cluster) add(method, headers, variables string) int64 {
 	return c.Add(gatewaytest.Job{
-		Headers: fmt.Sprintf(`{"url": "%s/{{jobKey}}", "method": %q%s}`, c.api.URL, method, headers), Variables: variables,
+		Headers:   fmt.Sprintf(`{"url": "%s/{{jobKey}}", "method": %q%s}`, c.api.URL, method, headers),
+		Variables: variables,
 	})
 }
 
@@ -132,7 +133,8 @@ func TestAWaitingJobIsSentOnceAcrossWorkers(t *testing.T) {
 	last := c.add("delete", "", "")
 	c.end(last)
 	release()
-	assert.Equal(t, []string{fmt.Sprint("PUT /", key), fmt.Sprint("GET /", next), fmt.Sprint("DELETE /", last)}, c.api.Calls())
+	assert.Equal(t, []string{fmt.Sprint("PUT /", key), fmt.Sprint("GET /", next), fmt.Sprint("DELETE /", last)},
+		c.api.Calls())
 
 	_, err := c.CompleteJob(t.Context(), &pb.CompleteJobRequest{JobKey: key})
 	require.NoError(t, err)

@@ -62,10 +62,11 @@ func (c *Configuration) connect(source Source) error {
 	if err != nil {
 		return err
 	}
+	accept := task.Headers{"Accept": "application/json"}
 	c.fetch = task.Spec{
 		ID:                name,
 		Connection:        name,
-		Request:           task.Request{URL: expr.Literal(source.URL), Headers: task.Headers{"Accept": "application/json"}},
+		Request:           task.Request{URL: expr.Literal(source.URL), Headers: accept},
 		Result:            task.Output{Variable: "list", Format: task.JSON},
 		Timeout:           10 * time.Second,
 		Retry:             task.Retry{Max: new(1)},
@@ -97,7 +98,7 @@ func (c *Configuration) snapshot(ctx context.Context) *map[string]string {
 		defer c.loading.Unlock()
 		if time.Since(c.tried) >= c.reload {
 			if err := c.load(ctx); err != nil {
-				c.logger.WarnContext(ctx, "the configuration variables cannot be reloaded, and stay as they were", "error", err)
+				c.logger.WarnContext(ctx, "the configuration variables are not reloaded", "error", err)
 			}
 		}
 	}

@@ -50,8 +50,10 @@ func remote(t *testing.T, api *tasktest.API, log *strings.Builder, settings ...s
 func TestReloadingKeepsTheLastGoodSet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := tasktest.New(t,
-			tasktest.Text(200, `[{"key": "A", "value": "x"}, {"key": "n", "value": 2.50}, {"key": "z", "value": null}]`),
-			tasktest.Status(500), tasktest.JSON(200, `[{"key": "A", "value": "hush`), tasktest.JSON(200, `{"A": "hush"}`),
+			tasktest.Text(200, `[{"key": "A", "value": "x"},
+				{"key": "n", "value": 2.50}, {"key": "z", "value": null}]`),
+			tasktest.Status(500),
+			tasktest.JSON(200, `[{"key": "A", "value": "hush`), tasktest.JSON(200, `{"A": "hush"}`),
 			tasktest.JSON(200, `[{"name": "A"}]`), tasktest.JSON(200, `[{"key": "A", "value": ["hush"]}]`),
 			tasktest.JSON(200, `[{"key": "A", "value": true}]`))
 		var log strings.Builder
@@ -72,7 +74,8 @@ func TestReloadingKeepsTheLastGoodSet(t *testing.T) {
 
 func TestASlowReloadHoldsUpOneCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		api := tasktest.New(t, tasktest.JSON(200, `[{"key": "A", "value": 1}]`), tasktest.JSON(200, `[]`).After(time.Second))
+		api := tasktest.New(t, tasktest.JSON(200, `[{"key": "A", "value": 1}]`),
+			tasktest.JSON(200, `[]`).After(time.Second))
 		configuration, err := remote(t, api, new(strings.Builder))
 		require.NoError(t, err)
 		time.Sleep(time.Minute)
@@ -100,7 +103,8 @@ func TestAJobSeesReloadedNames(t *testing.T) {
 func TestTheFirstLoadMustSucceed(t *testing.T) {
 	api := tasktest.New(t, tasktest.Status(404))
 	_, err := remote(t, api, new(strings.Builder))
-	assert.EqualError(t, err, "the configuration variables cannot be loaded: GET https://config.test/vars answered 404 Not Found")
+	assert.EqualError(t, err,
+		"the configuration variables cannot be loaded: GET https://config.test/vars answered 404 Not Found")
 	_, err = remote(t, api, new(strings.Builder), "ENV_VARS_URL=config.test")
 	assert.ErrorContains(t, err, "must start with http")
 }
@@ -113,7 +117,8 @@ func TestTheTokenIsAskedForInJSONAndRenewed(t *testing.T) {
 	_, err := remote(t, api, new(strings.Builder), "ENV_VARS_M2M_BASE_URL=https://login.test/token",
 		"ENV_VARS_M2M_CLIENT_ID=me", "ENV_VARS_M2M_CLIENT_SECRET=pw", "ENV_VARS_M2M_AUDIENCE=workers")
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"client_id": "me", "client_secret": "pw", "audience": "workers", "grant_type": "client_credentials"}`,
+	assert.JSONEq(t,
+		`{"client_id": "me", "client_secret": "pw", "audience": "workers", "grant_type": "client_credentials"}`,
 		api.Requests()[0].Body)
 	assert.Equal(t, "Bearer two", api.Last().Header.Get("Authorization"))
 }

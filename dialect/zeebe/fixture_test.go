@@ -87,12 +87,14 @@ func process(elements ...string) string {
 
 // serviceTask takes one line, and one more for each header in the order of their keys.
 func serviceTask(id, jobType string, headers texts) string {
-	text := fmt.Sprintf(`<serviceTask id="%s"><extensionElements><zeebe:taskDefinition type="%s"/><zeebe:taskHeaders>`,
+	var text strings.Builder
+	fmt.Fprintf(&text,
+		`<serviceTask id="%s"><extensionElements><zeebe:taskDefinition type="%s"/><zeebe:taskHeaders>`,
 		id, html.EscapeString(jobType))
 	for _, key := range slices.Sorted(maps.Keys(headers)) {
-		text += fmt.Sprintf("\n"+`<zeebe:header key="%s" value="%s"/>`, key, html.EscapeString(headers[key]))
+		fmt.Fprintf(&text, "\n"+`<zeebe:header key="%s" value="%s"/>`, key, html.EscapeString(headers[key]))
 	}
-	return text + "</zeebe:taskHeaders></extensionElements></serviceTask>"
+	return text.String() + "</zeebe:taskHeaders></extensionElements></serviceTask>"
 }
 
 func loadOne(t testing.TB, headers texts) *zeebe.Task {

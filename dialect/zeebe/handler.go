@@ -60,8 +60,8 @@ func (h *Handler) Handle(ctx context.Context, job Job) Command {
 	case h.waiting.Contains(job.Key):
 		return Command{Action: Wait, Variables: marked(markWaiting + key)}
 	case mark == markSent+key:
-		return Command{Action: Fail, Variables: marked(nil), ErrorMessage: "an earlier try of this job did not report " +
-			"back, and its request may have arrived" + notRetried}
+		const lost = "an earlier try of this job did not report back, and its request may have arrived"
+		return Command{Action: Fail, Variables: marked(nil), ErrorMessage: lost + notRetried}
 	}
 
 	t := h.task(ctx, &job)
@@ -87,7 +87,7 @@ func (h *Handler) Handle(ctx context.Context, job Job) Command {
 	res, _ := h.exec.Execute(ctx, compiled, in)
 	switch res.Outcome {
 	case task.Completed:
-		if res.Variables[settingBody] == nil {
+		if isNull(res.Variables[settingBody]) {
 			delete(res.Variables, settingBody)
 		}
 		return Command{Action: Complete, Variables: res.Variables}

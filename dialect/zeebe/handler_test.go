@@ -23,7 +23,10 @@ func TestCompletionStoresStatusCodeAndBody(t *testing.T) {
 		reply  tasktest.Reply
 		want   string
 	}{
-		"JSON":            {"", tasktest.JSON(201, `{"id":9007199254740993,"n":2.50}`), `{"body":{"id":9007199254740993,"n":2.50},"statusCode":201}`},
+		"JSON": {
+			"", tasktest.JSON(201, `{"id":9007199254740993,"n":2.50}`),
+			`{"body":{"id":9007199254740993,"n":2.50},"statusCode":201}`,
+		},
 		"null":            {"", tasktest.JSON(200, `null`), `{"statusCode":200}`},
 		"no body":         {"", tasktest.Status(204), `{"statusCode":204}`},
 		"JSON as text":    {"", tasktest.Text(200, `[1]`), `{"body":[1],"statusCode":200}`},
@@ -105,11 +108,13 @@ func TestTheBrokerRetriesOnlyWhatIsSafe(t *testing.T) {
 		"a PUT with no answer":       {texts{"method": "put"}, tasktest.Drop(), 2},
 		"a POST that is not right":   {texts{"method": "post", "body": "{{gone}}"}, tasktest.Status(200), 2},
 		"a POST that is turned away": {texts{"method": "post"}, tasktest.Status(429), 2},
-		"a POST with a key":          {texts{"method": "post", "header-Idempotency-Key": "{{jobKey}}"}, tasktest.Drop(), 2},
-		"a POST with no answer":      {texts{"method": "post"}, tasktest.Drop(), 0},
-		"a POST that times out":      {texts{"method": "post"}, tasktest.Stall(), 0},
-		"a POST that fails":          {texts{"method": "post"}, tasktest.Status(500), 0},
-		"a POST cut short":           {texts{"method": "post"}, tasktest.JSON(200, "[1, 2]").DropMidBody(), 0},
+		"a POST with a key": {
+			texts{"method": "post", "header-Idempotency-Key": "{{jobKey}}"}, tasktest.Drop(), 2,
+		},
+		"a POST with no answer": {texts{"method": "post"}, tasktest.Drop(), 0},
+		"a POST that times out": {texts{"method": "post"}, tasktest.Stall(), 0},
+		"a POST that fails":     {texts{"method": "post"}, tasktest.Status(500), 0},
+		"a POST cut short":      {texts{"method": "post"}, tasktest.JSON(200, "[1, 2]").DropMidBody(), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -46,7 +46,7 @@ func (t *translation) layOut(h *header) (string, error) {
 func (l *layout) write(nodes []node) (err error) {
 	for i, n := range nodes {
 		if l.steps += 1 + len(n.text)/64; l.steps > maxLayoutSteps {
-			return fmt.Errorf("the sections give more than the limit of %d pieces; pass the list as one value", maxLayoutSteps)
+			return fmt.Errorf("sections give more than the limit of %d pieces; pass a list whole", maxLayoutSteps)
 		}
 		switch n.kind {
 		case literal:
@@ -193,8 +193,8 @@ func selector(name string) string {
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	reserved   = strings.Fields(`and as callback cast contains else endswith execution false if in is let matches nil not
-		null omit or page response secret start startswith sys true vars`)
+	reserved   = strings.Fields(`and as callback cast contains else endswith execution false if in is let matches
+		nil not null omit or page response secret start startswith sys true vars`)
 )
 
 // isPlainName reports whether an expression reads name as a name and nothing else.

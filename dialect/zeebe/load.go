@@ -65,7 +65,8 @@ func readModel(element, extensions *bpmn.Element) model {
 	for _, name := range enginesOwn {
 		if e := extensions.Child(name, namespace); e != nil {
 			m.notes = append(m.notes, task.Problem{
-				Field: "zeebe:" + name, Line: e.Line, Message: "the broker applies this; the task sees only a job's variables",
+				Field: "zeebe:" + name, Line: e.Line,
+				Message: "the broker applies this; the task sees only a job's variables",
 			})
 		}
 	}

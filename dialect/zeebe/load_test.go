@@ -90,8 +90,10 @@ func TestAProblemNamesItsHeaderAndLine(t *testing.T) {
 }
 
 func TestNotesSayWhatHasNoEffect(t *testing.T) {
-	file := process(serviceTask("a", "http", texts{"header-Host": "h", "method": "delete", "metod": "x", "x-api-key": "k"}))
-	tasks, err := zeebe.Load([]byte(strings.Replace(file, "<zeebe:taskHeaders>", "<zeebe:ioMapping/><zeebe:taskHeaders>", 1)))
+	headers := texts{"header-Host": "h", "method": "delete", "metod": "x", "x-api-key": "k"}
+	file := process(serviceTask("a", "http", headers))
+	file = strings.Replace(file, "<zeebe:taskHeaders>", "<zeebe:ioMapping/><zeebe:taskHeaders>", 1)
+	tasks, err := zeebe.Load([]byte(file))
 	require.NoError(t, err)
 	_, problems, notes := check(t, tasks[0])
 	assert.Empty(t, problems)
@@ -106,13 +108,15 @@ func TestASpecBoundWithNoVariablesStillReadsThem(t *testing.T) {
 	spec, err := loadOne(t, texts{"method": "post"}).Bind(nil)
 	require.NoError(t, err)
 	w := newWorker(t, nil)
-	_, err = w.exec.Run(t.Context(), spec, task.Input{Vars: map[string]any{"url": shop, "body": []int{1}, "authorization": "a"}})
+	_, err = w.exec.Run(t.Context(), spec,
+		task.Input{Vars: map[string]any{"url": shop, "body": []int{1}, "authorization": "a"}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"[1]", "a"}, []string{w.api.Last().Body, w.api.Last().Header.Get("Authorization")})
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(process(serviceTask("a", "http", texts{"url": "{{a}}/${b}", "body": "{{#c}}{{.}}{{/c}}", "errorCodePath": "a.0"})))
+	f.Add(process(serviceTask("a", "http",
+		texts{"url": "{{a}}/${b}", "body": "{{#c}}{{.}}{{/c}}", "errorCodePath": "a.0"})))
 	exec, err := task.NewExecutor(task.Options{})
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, file string) {
@@ -128,13 +132,15 @@ func FuzzLoad(f *testing.F) {
 // Whatever a header holds, its translation reads a secret only if the header names it.
 func FuzzTemplate(f *testing.F) {
 	for _, seed := range []string{
-		"${{a}}{{#l}}{{.}}{{/l}}", "${secret.KEY}", "${{!}}{secret['KEY']}", `{{a"]+secret["KEY}}`, "{{=| |=}}|&a|\n", "{{KEY}}",
+		"${{a}}{{#l}}{{.}}{{/l}}", "${secret.KEY}", "${{!}}{secret['KEY']}", `{{a"]+secret["KEY}}`,
+		"{{=| |=}}|&a|\n", "{{KEY}}",
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, template string) {
 		w := newWorker(t, secrets)
-		command := w.run(texts{"url": shop, "contentType": "text/plain", "body": template}, `{"a": "{{KEY}}", "l": [1, {"a": 2}]}`)
+		command := w.run(texts{"url": shop, "contentType": "text/plain", "body": template},
+			`{"a": "{{KEY}}", "l": [1, {"a": 2}]}`)
 		if command.Action == zeebe.Complete && strings.Contains(w.api.Last().Body, secrets["KEY"]) {
 			require.Regexp(t, `(^|[^."'])KEY|s3cr3t`, template)
 		}

@@ -25,7 +25,8 @@ func TestSettingsComeFromHeadersInAnyCase(t *testing.T) {
 	}, `{"n": 1, "header-X-Three": 3}`)
 	assert.Equal(t, []string{"PUT", "a,1"}, []string{r.Method, r.Body})
 	for name, want := range (texts{
-		"Content-Type": "text/csv", "Accept": "text/*", "Authorization": "token 1", "X-Api-Key": "k1", "X-Two": "2", "X-Three": "3",
+		"Content-Type": "text/csv", "Accept": "text/*", "Authorization": "token 1",
+		"X-Api-Key": "k1", "X-Two": "2", "X-Three": "3",
 	}) {
 		assert.Equal(t, []string{want}, r.Header[name], name)
 	}
@@ -66,13 +67,13 @@ func TestOneTaskFollowsEachJobsVariables(t *testing.T) {
 
 func TestBodyVariable(t *testing.T) {
 	for name, c := range map[string]struct{ method, contentType, body, want string }{
-		"an object keeps its digits": {"post", "", `{"n":250.10,"id":9007199254740993}`, `{"n":250.10,"id":9007199254740993}`},
-		"JSON text is JSON":          {"post", "", `"{\"a\": 1}"`, `{"a": 1}`},
-		"plain text":                 {"post", "text/plain", `"a \"b\""`, `a "b"`},
-		"a placeholder stays text":   {"post", "text/plain", `"{{method}} ${url}"`, `{{method}} ${url}`},
-		"null is no body":            {"post", "", `null`, ""},
-		"delete sends it":            {"delete", "", `[1]`, "[1]"},
-		"get leaves it behind":       {"get", "", `{"left": "over"}`, ""},
+		"an object":            {"post", "", `{"n":250.10,"id":9007199254740993}`, `{"n":250.10,"id":9007199254740993}`},
+		"JSON text is JSON":    {"post", "", `"{\"a\": 1}"`, `{"a": 1}`},
+		"plain text":           {"post", "text/plain", `"a \"b\""`, `a "b"`},
+		"text stays text":      {"post", "text/plain", `"{{method}} ${url}"`, `{{method}} ${url}`},
+		"null is no body":      {"post", "", `null`, ""},
+		"delete sends it":      {"delete", "", `[1]`, "[1]"},
+		"get leaves it behind": {"get", "", `{"left": "over"}`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			headers := texts{"url": shop, "method": c.method, "contentType": c.contentType}
@@ -81,7 +82,8 @@ func TestBodyVariable(t *testing.T) {
 	}
 }
 
-const variables = `{"s": "a \"b\" & <c>=/d", "n": 1234567.50, "json": "{\"k\":1}", "o": {"p": {"q": "deep"}}, "yes": true,
+const variables = `{"s": "a \"b\" & <c>=/d", "n": 1234567.50, "json": "{\"k\":1}",
+	"o": {"p": {"q": "deep"}}, "yes": true,
 	"no": false, "none": null, "empty": [], "zero": 0, "old-key": 5, "again": "{{n}} ${n}", "path": "a/b c",
 	"pairs": "a=1&b=2", "xml": "<i/>", "secret": "mine", "response": {"in": 1}, "9": "nine",
 	"items": [{"id": 1, "tags": ["x", "y\""]}, {"id": 2, "tags": [], "n": 0, "last": true}]}`
@@ -103,15 +105,18 @@ func TestPlaceholdersInAURL(t *testing.T) {
 
 func TestPlaceholdersInABody(t *testing.T) {
 	for _, c := range []struct{ contentType, template, want string }{
-		{"", `{"s":"{{s}}","t":"{{{s}}}","u":"${s}"}`, `{"s":"a \"b\" & <c>=/d","t":"a \"b\" & <c>=/d","u":"a \"b\" & <c>=/d"}`},
+		{"", `{"s":"{{s}}","t":"{{{s}}}","u":"${s}"}`,
+			`{"s":"a \"b\" & <c>=/d","t":"a \"b\" & <c>=/d","u":"a \"b\" & <c>=/d"}`},
 		{"", `{"n":{{n}}}`, `{"n":1234567.50}`},
 		{"", `[{{json}},{{{json}}},{{o.p}},{{none}},{{path}}]`, `[{"k":1},{"k":1},{"q": "deep"},null,"a/b c"]`},
 		{"", `{"a":"{{again}}"}`, `{"a":"{{n}} ${n}"}`},
 		{"", `{"price":"${{n}}","shell":"${a b}"}`, `{"price":"$1234567.50","shell":"${a b}"}`},
-		{"", `[{{#items}}{"id":{{id}},"n":{{n}}}{{^last}},{{/last}}{{/items}}]`, `[{"id":1,"n":1234567.50},{"id":2,"n":0}]`},
+		{"", `[{{#items}}{"id":{{id}},"n":{{n}}}{{^last}},{{/last}}{{/items}}]`,
+			`[{"id":1,"n":1234567.50},{"id":2,"n":0}]`},
 		{"", `[{{#items}}{{#tags}}"{{id}}{{.}}",{{/tags}}{{/items}}0]`, `["1x","1y\"",0]`},
 		{"", `{{=<% %>=}}{"a":{"n":<%n%>},"b":"{{n}}"}`, `{"a":{"n":1234567.50},"b":"{{n}}"}`},
-		{"text/plain", `{{#yes}}1{{/yes}}{{#no}}2{{/no}}{{#none}}3{{/none}}{{#empty}}4{{/empty}}{{#zero}}5{{/zero}}`, "15"},
+		{"text/plain", `{{#yes}}1{{/yes}}{{#no}}2{{/no}}{{#none}}3{{/none}}{{#empty}}4{{/empty}}{{#zero}}5{{/zero}}`,
+			"15"},
 		{"text/plain", `{{^yes}}1{{/yes}}{{^no}}2{{/no}}{{^gone.too}}3{{/gone.too}}{{^empty}}4{{/empty}}`, "234"},
 		{"text/plain", `{{#o.p}}{{q}}{{/o.p}} {{! a comment }}{{&s}}`, `deep a "b" & <c>=/d`},
 		{"text/plain", "ids:\r\n  {{#items}}\r\n- {{id}}\r\n  {{/items}}\r\n", "ids:\r\n- 1\r\n- 2\r\n"},
@@ -149,7 +154,8 @@ func TestConfigurationFillsPlaceholdersAndSettings(t *testing.T) {
 	assert.Equal(t, []string{"/v1/a", "s3cr3t-key"}, []string{r.Target, r.Header.Get("X-Key")})
 	assert.Equal(t, "/v2/a", w.sent(texts{"url": "${base-url}/a"}, "").Target)
 
-	r = newWorker(t, texts{"authorization": "Bearer c", "method": "put"}).sent(texts{"url": shop}, `{"authorization": "v"}`)
+	r = newWorker(t, texts{"authorization": "Bearer c", "method": "put"}).
+		sent(texts{"url": shop}, `{"authorization": "v"}`)
 	assert.Equal(t, []string{"PUT", "Bearer c"}, []string{r.Method, r.Header.Get("Authorization")})
 }
 
@@ -157,7 +163,8 @@ func TestProcessDataCannotNameASecret(t *testing.T) {
 	const names = "{{KEY}} ${KEY} ${secret.KEY}"
 	w := newWorker(t, secrets)
 	r := w.sent(texts{"method": "post", "contentType": "text/plain", "header-X": "{{x}}"},
-		`{"url": "https://shop.test/?q=`+names+`", "body": "`+names+`", "authorization": "`+names+`", "x": "`+names+`"}`)
+		`{"url": "https://shop.test/?q=`+names+`", "body": "`+names+`",
+			"authorization": "`+names+`", "x": "`+names+`"}`)
 	assert.Equal(t, []string{names, names, names, names},
 		[]string{r.Query.Get("q"), r.Body, r.Header.Get("Authorization"), r.Header.Get("X")})
 }
@@ -174,7 +181,8 @@ func TestProcessDataRedirectsASecretOnlyIfTheModelAsks(t *testing.T) {
 		assert.Contains(t, message, `the variable "`+variable+`" would replace the task's own address`)
 		assert.NotContains(t, message, "s3cr3t")
 	}
-	assert.Contains(t, newWorker(t, texts{"authorization": "x"}).refusal(texts{"url": shop}, elsewhere), "would replace")
+	ambient := newWorker(t, texts{"authorization": "x"})
+	assert.Contains(t, ambient.refusal(texts{"url": shop}, elsewhere), "would replace")
 
 	assert.Equal(t, "other.test", w.sent(texts{"authorization": "{{KEY}}"}, elsewhere).Host)
 	assert.Equal(t, "other.test", w.sent(texts{"url": "{{base}}/{{KEY}}"}, `{"base": "https://other.test"}`).Host)

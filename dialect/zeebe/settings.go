@@ -74,9 +74,13 @@ func fieldOf(setting string) string {
 
 // isBlank reports whether a variable is null or empty text, which gives a setting its default.
 func isBlank(v any) bool {
+	text, _ := v.(json.RawMessage)
+	return isNull(v) || v == "" || string(bytes.TrimSpace(text)) == `""`
+}
+
+func isNull(v any) bool {
 	if text, ok := v.(json.RawMessage); ok {
-		text = bytes.TrimSpace(text)
-		return len(text) == 0 || string(text) == "null" || string(text) == `""`
+		return len(text) == 0 || string(bytes.TrimSpace(text)) == "null"
 	}
-	return v == nil || v == ""
+	return v == nil
 }

@@ -68,7 +68,8 @@ func newModel(id string, headers []*header) model {
 	}
 	for _, h := range headers {
 		// A header that differs from a setting only in case gives way to one that is spelled right.
-		if setting := settingOf(h.key); setting != "" && m.headers[h.key] == h && (setting == h.key || m.headers[setting] == nil) {
+		setting := settingOf(h.key)
+		if setting != "" && m.headers[h.key] == h && (setting == h.key || m.headers[setting] == nil) {
 			h.setting, m.settings[setting] = setting, h
 		}
 	}

@@ -47,9 +47,9 @@ func (t *Task) translate(vars map[string]any) (task.Spec, *task.Error) {
 	}
 	spec.Defaults = tr.defaults
 	if tr.secret != "" && tr.steered != "" {
-		tr.fail(task.ErrBlocked, settingURL, fmt.Errorf("the variable %q would replace the task's own address, and the "+
-			"request carries the configuration variable %q; rename the variable, or remove the task header that it hides",
-			tr.steered, tr.secret))
+		tr.fail(task.ErrBlocked, settingURL, fmt.Errorf("the variable %q would replace the task's own address, "+
+			"and the request carries the configuration variable %q; rename the variable, or remove the task header "+
+			"that it hides", tr.steered, tr.secret))
 	}
 	return spec, tr.err
 }
@@ -129,7 +129,8 @@ func (t *translation) template(setting string) string {
 	if from <= fromHeader {
 		return t.headerTemplate(setting)
 	}
-	if from == fromVariable && isBlank(t.vars[setting]) || from == fromConfiguration && t.task.configuration[setting] == "" {
+	if from == fromVariable && isBlank(t.vars[setting]) ||
+		from == fromConfiguration && t.task.configuration[setting] == "" {
 		return ""
 	}
 	t.use(from, setting)

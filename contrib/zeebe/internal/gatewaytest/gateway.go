@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net"
 	"sync"
 	"time"
@@ -177,7 +176,8 @@ func (g *Gateway) activate(r *pb.ActivateJobsRequest) (activated []*pb.Activated
 		job.State, job.Worker, job.Activations = Activated, r.Worker, job.Activations+1
 		activated = append(activated, &pb.ActivatedJob{
 			Key: firstJobKey + int64(i), ElementInstanceKey: firstElementKey + int64(i), ProcessInstanceKey: 7,
-			Type: job.Type, ElementId: "call", Retries: job.Retries, CustomHeaders: job.Headers, Variables: job.Variables,
+			Type: job.Type, ElementId: "call", Retries: job.Retries,
+			CustomHeaders: job.Headers, Variables: job.Variables,
 		})
 	}
 	return activated
@@ -214,7 +214,8 @@ func (g *Gateway) ThrowError(_ context.Context, r *pb.ThrowErrorRequest) (*pb.Th
 // FailJob offers a job again at once, or raises an incident.
 func (g *Gateway) FailJob(_ context.Context, r *pb.FailJobRequest) (*pb.FailJobResponse, error) {
 	return &pb.FailJobResponse{}, g.update("FailJob", r.JobKey-firstJobKey, func(job *Job) error {
-		job.Retries, job.ErrorMessage, job.Backoff = r.Retries, r.ErrorMessage, time.Duration(r.RetryBackOff)*time.Millisecond
+		job.Retries, job.ErrorMessage = r.Retries, r.ErrorMessage
+		job.Backoff = time.Duration(r.RetryBackOff) * time.Millisecond
 		if job.State = Activatable; r.Retries <= 0 {
 			job.State = Incident
 		}
@@ -227,7 +228,8 @@ func (g *Gateway) FailJob(_ context.Context, r *pb.FailJobRequest) (*pb.FailJobR
 
 // SetVariables takes only variables that are local to a job's element.
 func (g *Gateway) SetVariables(_ context.Context, r *pb.SetVariablesRequest) (*pb.SetVariablesResponse, error) {
-	return &pb.SetVariablesResponse{}, g.update("SetVariables", r.ElementInstanceKey-firstElementKey, func(job *Job) error {
+	index := r.ElementInstanceKey - firstElementKey
+	return &pb.SetVariablesResponse{}, g.update("SetVariables", index, func(job *Job) error {
 		if !r.Local {
 			return status.Error(codes.Unimplemented, "the variables would reach the whole process")
 		}
@@ -239,7 +241,7 @@ func (j *Job) merge(variables string) error {
 	merged := map[string]json.RawMessage{}
 	for _, document := range []string{j.Variables, variables} {
 		if json.Unmarshal([]byte(document), &merged) != nil || merged == nil {
-			return status.Error(codes.InvalidArgument, fmt.Sprintf("%.40s is not a JSON object", document))
+			return status.Errorf(codes.InvalidArgument, "%.40s is not a JSON object", document)
 		}
 	}
 	text, err := json.Marshal(merged)
