@@ -67,7 +67,7 @@ func TestOneTaskFollowsEachJobsVariables(t *testing.T) {
 
 func TestBodyVariable(t *testing.T) {
 	for name, c := range map[string]struct{ method, contentType, body, want string }{
-		"an object":            {"post", "", `{"n":250.10,"id":9007199254740993}`, `{"n":250.10,"id":9007199254740993}`},
+		"an object":            {"post", "", `{"n":2.10,"i":9007199254740993}`, `{"n":2.10,"i":9007199254740993}`},
 		"JSON text is JSON":    {"post", "", `"{\"a\": 1}"`, `{"a": 1}`},
 		"plain text":           {"post", "text/plain", `"a \"b\""`, `a "b"`},
 		"text stays text":      {"post", "text/plain", `"{{method}} ${url}"`, `{{method}} ${url}`},
