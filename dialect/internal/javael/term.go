@@ -1,0 +1,150 @@
+package javael
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// kind is the type of a term, where that is known before it is evaluated.
+type kind int
+
+const (
+	unknown kind = iota
+	null
+	boolean
+	number
+	text
+)
+
+// term is a translated part of an expression.
+type term struct {
+	code    string // can stand beside any operator
+	grouped bool   // code is in brackets
+	kind    kind
+	literal *string // the value, if it was typed
+	// path spells a variable or a field of one as people write it. It is quicker than code, and fails on a missing field.
+	path     string
+	optional bool // the path's variable may be absent
+
+	fixed bool // as in [Value]
+}
+
+func (t term) String() string { return t.code }
+
+func call(k kind, format string, args ...any) term {
+	return term{code: fmt.Sprintf(format, args...), kind: k}
+}
+
+func group(k kind, format string, args ...any) term {
+	return term{code: "(" + fmt.Sprintf(format, args...) + ")", grouped: true, kind: k}
+}
+
+func quoted(value string) term {
+	return term{code: strconv.Quote(value), kind: text, literal: &value, fixed: true}
+}
+
+var (
+	isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`).MatchString
+	isIdentifier  = regexp.MustCompile(`^[\pL_][\pL\d_]*$`).MatchString
+
+	// reserved are the words that mean something of their own in our language, in any case.
+	reserved = strings.Fields(`vars omit secret sys nil null true false and or not in is as if else let matches contains
+		startswith endswith`)
+)
+
+func numeral(digits string) term {
+	if !isPlainNumber(digits) {
+		return call(number, "float(%q)", digits) // such as 010, which must not be read as octal
+	}
+	return term{code: digits, kind: number, literal: &digits}
+}
+
+func isPlainName(name string) bool {
+	return isIdentifier(name) && !slices.Contains(reserved, strings.ToLower(name))
+}
+
+func variable(name string) term {
+	if !isPlainName(name) {
+		name = "vars[" + strconv.Quote(name) + "]"
+	}
+	return term{code: name, path: name}
+}
+
+// optional gives a path that is null if anything on it is absent.
+func optional(path string) term {
+	t := group(unknown, "%s ?? nil", path)
+	t.path, t.optional = path, true
+	return t
+}
+
+// variableNamed gives the variable that a term names, or null.
+func variableNamed(name term) term {
+	if name.literal == nil {
+		return group(unknown, "vars[%s] ?? nil", name)
+	}
+	return optional(variable(*name.literal).path)
+}
+
+// member gives a field or an item, or null if there is none.
+func member(of, key term) term {
+	t := call(unknown, "get(%s, %s)", of, key)
+	if of.path == "" || key.literal == nil {
+		return t
+	}
+	if t.path = of.path + "[" + key.code + "]"; key.kind == text && isPlainName(*key.literal) {
+		t.path = of.path + "." + *key.literal
+	}
+	if of.optional {
+		return optional(t.path)
+	}
+	return t
+}
+
+// or puts fallback in place of null.
+func (t term) or(fallback string) string {
+	switch {
+	case t.kind != unknown && t.kind != null:
+		return t.code
+	case t.optional:
+		return t.path + " ?? " + fallback
+	case t.code == t.path:
+		return "first([" + t.code + "]) ?? " + fallback // ?? alone would also pass over a mistyped variable
+	}
+	return t.code + " ?? " + fallback
+}
+
+func (t term) asBoolean() term {
+	if t.kind == boolean {
+		return t
+	}
+	return group(boolean, `%s in [true, "true", "True", "TRUE"]`, t)
+}
+
+func (t term) asNumber() term {
+	if t.kind == number {
+		return t
+	}
+	return call(number, "float(%s)", t.or("0"))
+}
+
+func (t term) asText() term {
+	if t.kind == text {
+		return t
+	}
+	converted := call(text, "string(%s)", t.or(`""`))
+	converted.path = t.path // a template turns the value into the same text
+	return converted
+}
+
+// isWords reports whether the term is typed text that is no number.
+func (t term) isWords() bool {
+	if t.kind != text || t.literal == nil {
+		return false
+	}
+	_, err := strconv.ParseFloat(cmp.Or(*t.literal, "0"), 64)
+	return err != nil
+}
