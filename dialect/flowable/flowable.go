@@ -1,0 +1,54 @@
+// Package flowable reads the HTTP service tasks of Flowable's and Activiti's BPMN files.
+//
+//	tasks, err := flowable.Load(data)
+//	spec, err := tasks[0].Bind(vars)
+//	result, err := exec.Run(ctx, spec, task.Input{Vars: vars})
+package flowable
+
+import (
+	"github.com/httptask/httptask/dialect/internal/activity"
+	"github.com/httptask/httptask/dialect/internal/bpmn"
+	"github.com/httptask/httptask/task"
+)
+
+// Task is one HTTP service task. It is safe for concurrent use.
+type Task struct {
+	activity *activity.Task
+}
+
+// Load finds the HTTP tasks in a BPMN file, at any depth; it may have none. Its error means that the file is not BPMN.
+// A task that is wrong is still listed, and has problems.
+func Load(data []byte) ([]*Task, error) {
+	root, err := bpmn.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	var tasks []*Task
+	lines := map[string]int{}
+	for service := range root.Descendants("serviceTask", bpmn.Model) {
+		if !isHTTP(service) {
+			continue
+		}
+		r := read(service)
+		if first, taken := lines[r.ID]; taken {
+			r.problemf("id", service, "the task at line %d has the id %q too", first, r.ID)
+		}
+		lines[r.ID] = service.Line
+		tasks = append(tasks, &Task{activity.New(r.Source)})
+	}
+	return tasks, nil
+}
+
+// ID is the id of the serviceTask element.
+func (t *Task) ID() string { return t.activity.ID() }
+
+// Bind gives the task for one run, which must be given the same variables. It evaluates the fields that a Spec cannot
+// template, such as the method and the status lists. The Spec's maps and slices must not be changed. The error is a
+// [*task.Error].
+func (t *Task) Bind(vars map[string]any) (task.Spec, error) { return t.activity.Bind(vars) }
+
+// Check says what can be known of the task without variables. Problems name Flowable's fields and elements.
+func (t *Task) Check(exec *task.Executor) task.Findings { return t.activity.Check(exec) }
+
+// Line gives the line in the file that a field of the Spec comes from, or else the task's own line.
+func (t *Task) Line(field string) int { return t.activity.Line(field) }

@@ -1,0 +1,123 @@
+package flowable
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/httptask/httptask/dialect/internal/activity"
+	"github.com/httptask/httptask/dialect/internal/bpmn"
+	"github.com/httptask/httptask/internal/suggest"
+	"github.com/httptask/httptask/task"
+)
+
+var namespaces = []string{"http://flowable.org/bpmn", "http://activiti.org/bpmn"}
+
+var fieldNames = []string{
+	string(activity.Method), string(activity.URL), string(activity.Headers), string(activity.SecureHeaders),
+	string(activity.Body), string(activity.BodyEncoding), string(activity.Timeout), string(activity.FailCodes),
+	string(activity.HandleCodes), string(activity.ResponseVariable), string(activity.Prefix),
+	string(activity.DisallowRedirects), string(activity.IgnoreException), string(activity.SaveRequest),
+	string(activity.SaveResponse), string(activity.Transient), string(activity.AsJSON),
+}
+
+// foreign gives, for the elements and fields that change what a task does and cannot be carried over, the reason.
+var foreign = map[string]string{
+	"httpRequestHandler":        "a Java or script handler cannot be carried over; say in the fields what to send",
+	"httpResponseHandler":       "a Java or script handler cannot be carried over; read the stored response in a later step",
+	"httpActivityBehaviorClass": "a Java class that replaces the task cannot be carried over",
+	"mapException":              "Java exceptions cannot be mapped; list the statuses in handleStatusCodes",
+}
+
+const leftToEngine = "this is left to the engine, and is no part of the HTTP task"
+
+func isHTTP(service *bpmn.Element) bool {
+	return strings.EqualFold(strings.TrimSpace(service.Attr("type", namespaces...)), "http")
+}
+
+// reader gathers what one serviceTask says.
+type reader struct {
+	activity.Source
+}
+
+func read(service *bpmn.Element) *reader {
+	r := &reader{activity.Source{
+		ID:   strings.TrimSpace(service.Attr("id")),
+		Name: service.Attr("name"),
+		Line: service.Line,
+		Fields: map[activity.Name]activity.Field{
+			activity.Skip: {Value: service.Attr(string(activity.Skip), namespaces...), IsExpression: true},
+		},
+		EncodePlus: true,
+		Finish:     applyRules,
+	}}
+	for _, child := range service.Children {
+		switch child.Name.Local {
+		case "documentation":
+			r.Documentation = strings.TrimSpace(child.Text)
+		case "extensionElements":
+			for _, extension := range child.Children {
+				r.extension(extension)
+			}
+		case "incoming", "outgoing":
+		default:
+			r.extension(child)
+		}
+	}
+	return r
+}
+
+func (r *reader) extension(e *bpmn.Element) {
+	switch name := e.Name.Local; {
+	case name == "field":
+		r.field(e)
+	case foreign[name] != "":
+		r.problemf(name, e, "%s", foreign[name])
+	case e.Name.Space == bpmn.Model || slices.Contains(namespaces, e.Name.Space): // others are a modeller's marks
+		r.note(name, e, leftToEngine)
+	}
+}
+
+func (r *reader) field(e *bpmn.Element) {
+	name := strings.TrimSpace(e.Attr("name"))
+	switch {
+	case slices.Contains(fieldNames, name):
+		value := valueOf(e)
+		if !value.IsExpression && strings.Contains(value.Value, "${") {
+			r.note(name, e, "this is a string, so ${ is sent as it is; to have it evaluated, make it an expression")
+		}
+		if value.Value == "" && strings.TrimSpace(e.Text) != "" {
+			r.problemf(name, e, "the text must be inside <flowable:string> or <flowable:expression>")
+		}
+		r.Fields[activity.Name(name)] = value
+	case foreign[name] != "":
+		r.problemf(name, e, "%s", foreign[name])
+	case name == "parallelInSameTransaction":
+		r.note(name, e, leftToEngine)
+	default:
+		r.problemf("field", e, "an HTTP task has no field %.60q%s", name, suggest.Hint(name, fieldNames))
+	}
+}
+
+func valueOf(e *bpmn.Element) activity.Field {
+	if value := e.Attr("stringValue"); value != "" {
+		return activity.Field{Value: value, Line: e.Line}
+	}
+	if value := e.Attr("expression"); value != "" {
+		return activity.Field{Value: value, IsExpression: true, Line: e.Line}
+	}
+	for _, name := range []string{"expression", "string"} {
+		if child := e.Child(name); child != nil && strings.TrimSpace(child.Text) != "" {
+			return activity.Field{Value: strings.TrimSpace(child.Text), IsExpression: name == "expression", Line: e.Line}
+		}
+	}
+	return activity.Field{Line: e.Line}
+}
+
+func (r *reader) problemf(name string, e *bpmn.Element, format string, args ...any) {
+	r.Problems = append(r.Problems, task.Problem{Field: name, Line: e.Line, Message: fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) note(name string, e *bpmn.Element, message string) {
+	r.Notes = append(r.Notes, task.Problem{Field: name, Line: e.Line, Message: message})
+}
