@@ -1,4 +1,4 @@
-// Package dialect reads task files.
+// Package dialect reads task files: our own, Flowable's and Zeebe's BPMN, and the JSON of MicroTx, Conductor and OCI.
 //
 //	definitions, err := dialect.Load(data)
 //	compiled, err := dialect.Compile(exec, definitions[0], vars)
@@ -6,7 +6,11 @@ package dialect
 
 import (
 	"errors"
+	"slices"
 
+	"github.com/httptask/httptask/dialect/flowable"
+	"github.com/httptask/httptask/dialect/internal/bpmn"
+	"github.com/httptask/httptask/dialect/zeebe"
 	"github.com/httptask/httptask/task"
 )
 
@@ -23,10 +27,37 @@ type Definition interface {
 	Line(field string) int
 }
 
-// Load finds the tasks in a file. Its error means that the file holds none; a task that is wrong is still listed, and
-// has problems.
+// Load finds the tasks in a file, whose format it knows by the content. Its error means that the file holds none; a task
+// that is wrong is still listed, and has problems.
 func Load(data []byte) ([]Definition, error) {
+	if bpmn.Is(data) {
+		return loadBPMN(data)
+	}
 	return loadDocument(data)
+}
+
+func loadBPMN(data []byte) ([]Definition, error) {
+	ofFlowable, err := flowable.Load(data)
+	if err != nil {
+		return nil, err
+	}
+	ofZeebe, err := zeebe.Load(data)
+	if err != nil {
+		return nil, err
+	}
+	var all []Definition
+	for _, t := range ofFlowable {
+		all = append(all, t)
+	}
+	for _, t := range ofZeebe {
+		all = append(all, t)
+	}
+	if all == nil {
+		return nil, errors.New(`the BPMN file has no HTTP task: no serviceTask has flowable:type="http", ` +
+			`and no zeebe:taskDefinition has type="http"`)
+	}
+	slices.SortStableFunc(all, func(a, b Definition) int { return a.Line("") - b.Line("") })
+	return all, nil
 }
 
 // Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of an invalid task's problems.
