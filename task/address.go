@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/httptask/httptask/expr"
@@ -54,11 +55,14 @@ func parseAddress(address string) (*url.URL, error) {
 }
 
 func checkURL(u *url.URL) error {
+	_, badPort := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16)
 	switch {
 	case u.Scheme != "http" && u.Scheme != "https":
 		return fmt.Errorf("the URL's scheme is %.20q; only http and https are spoken", u.Scheme)
 	case u.Hostname() == "":
 		return errors.New("the URL has no host")
+	case badPort != nil:
+		return fmt.Errorf("the URL's port is %.20s; the highest is 65535", u.Port())
 	case u.User != nil:
 		return errors.New("the URL holds a user name or a password; put those in a connection")
 	case strings.Contains(u.Path, ".."):
@@ -105,10 +109,11 @@ func (r *run) renderURL(plan *requestPlan) (*url.URL, *Error) {
 
 // under joins a path, which may have a query, to a connection's host with one slash.
 func under(base *url.URL, path string) string {
+	prefix := base.EscapedPath()
 	if path == "" || path[0] == '?' {
-		return base.Scheme + "://" + base.Host + base.EscapedPath() + path
+		return base.Scheme + "://" + base.Host + prefix + path
 	}
-	return base.Scheme + "://" + base.Host + strings.TrimRight(base.EscapedPath(), "/") + "/" + strings.TrimLeft(path, "/")
+	return base.Scheme + "://" + base.Host + strings.TrimRight(prefix, "/") + "/" + strings.TrimLeft(path, "/")
 }
 
 func (r *run) appendPairs(out []byte, pairs []pair) (_ []byte, failed *Error) {

@@ -54,7 +54,7 @@ type Compiled struct {
 	errorStatuses           status.Matcher
 	output                  outputPlan
 	paths                   *expr.Paths
-	readsBody               bool
+	readsBody               bool // of a response that would complete the task
 	readsExecution          bool
 
 	pages *pagePlan
@@ -71,16 +71,7 @@ func (c *Compiled) Waits() bool { return c.job != nil }
 func (c *Compiled) Notes() []Problem { return slices.Clone(c.notes) }
 
 // Variables lists the variables that the task reads by name, in order.
-func (c *Compiled) Variables() []string {
-	var names []string
-	for _, r := range c.reads {
-		if r.Root() == nameVars && r.Field() != "" {
-			names = append(names, r.Field())
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
+func (c *Compiled) Variables() []string { return variablesOf(c.reads) }
 
 // compiler gathers every problem of a task, and all that it reads.
 type compiler struct {
@@ -110,8 +101,10 @@ func compile(spec Spec, functions map[string]expr.Function) (*Compiled, error) {
 	afterRequest := len(c.reads)
 	t.rules = c.rules()
 	t.success = c.condition("success", spec.Success, c.overResponse())
+	beforeError := len(c.reads)
 	t.errorCode = c.expression("error.code", spec.Error.Code, lenient(c.overResponse()))
 	t.errorMessage = c.expression("error.message", spec.Error.Message, lenient(c.overResponse()))
+	afterError := len(c.reads)
 	t.errorStatuses = c.statuses("error.statuses", spec.Error.Statuses)
 	t.output = c.output()
 	t.pages = c.pages(t.request)
@@ -121,7 +114,10 @@ func compile(spec Spec, functions map[string]expr.Function) (*Compiled, error) {
 	}
 
 	t.notes, t.reads, t.paths = c.notes, c.reads, expr.BodyPaths(c.reads)
-	t.readsBody = slices.ContainsFunc(c.reads, (*expr.Read).InBody)
+	if t.success != nil {
+		afterError = beforeError // only a false condition has error.* read a response that would complete the task
+	}
+	t.readsBody = slices.ContainsFunc(slices.Concat(c.reads[:beforeError], c.reads[afterError:]), (*expr.Read).InBody)
 	t.readsExecution = slices.Contains(t.Variables(), nameExecution)
 	node, err := document.Encode(spec)
 	if err != nil {

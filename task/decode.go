@@ -31,7 +31,7 @@ func (p *reply) decode(format Format, paths *expr.Paths) {
 	text, err := toUTF8(p.content, media.Charset(contentType, p.content))
 	isText := err == nil
 	if isText && (wantsJSON || format == Sniff) {
-		if err = p.SetJSON(text, paths); err == nil || len(bytes.TrimSpace(text)) == 0 {
+		if err = p.SetJSON(text, paths); err == nil || wantsJSON && len(bytes.TrimSpace(text)) == 0 {
 			return
 		}
 	}

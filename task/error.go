@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Kind names the stage at which a task went wrong. A Kind is an error, so errors.Is(err, task.ErrTimeout) works.
@@ -114,13 +115,22 @@ func Invalid(problems ...Problem) *Error {
 	for i, p := range problems {
 		texts[i] = p.String()
 	}
-	return &Error{Kind: ErrInvalid, Field: problems[0].Field, Message: strings.Join(texts, "; "), Problems: problems}
+	message := oneLine(strings.Join(texts, "; "))
+	return &Error{Kind: ErrInvalid, Field: problems[0].Field, Message: message, Problems: problems}
+}
+
+func oneLine(text string) string {
+	breaks := func(c rune) bool { return unicode.In(c, unicode.Cc, unicode.Zl, unicode.Zp) }
+	return strings.Join(strings.FieldsFunc(text, breaks), " ")
 }
 
 func failure(kind Kind, field string, cause error) *Error {
-	return &Error{Kind: kind, Field: field, Message: Problem{Field: field, Message: cause.Error()}.String(), Cause: cause}
+	err := failuref(kind, field, "%v", cause)
+	err.Cause = cause
+	return err
 }
 
 func failuref(kind Kind, field, format string, args ...any) *Error {
-	return &Error{Kind: kind, Field: field, Message: Problem{Field: field, Message: fmt.Sprintf(format, args...)}.String()}
+	problem := Problem{Field: field, Message: fmt.Sprintf(format, args...)}
+	return &Error{Kind: kind, Field: field, Message: problem.String()}
 }

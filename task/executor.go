@@ -34,7 +34,8 @@ type Options struct {
 	// Middleware wraps the transport of each connection. It sees every request with its credentials.
 	Middleware func(http.RoundTripper) http.RoundTripper
 	// Transport replaces the transport, and with it the connections' TLS and proxy; it is meant for tests. A request
-	// that fails in it counts as one that may have arrived.
+	// that fails in it counts as one that may have arrived, unless there is no Middleware and the error itself has a
+	// method Unsent() bool that returns true.
 	Transport http.RoundTripper
 }
 

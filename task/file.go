@@ -1,10 +1,13 @@
 package task
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/httptask/httptask/expr"
 )
 
 // File is a variable whose content is streamed, when it is the whole of a body or of a multipart value.
@@ -30,6 +33,16 @@ func FileAt(path string) (File, error) {
 	}
 	open := func() (io.ReadCloser, error) { return os.Open(path) }
 	return File{Name: info.Name(), Size: info.Size(), Content: open, isEmpty: info.Size() == 0}, nil
+}
+
+func fileOf(opener expr.Opener) File {
+	switch given := opener.(type) {
+	case File:
+		return given
+	case *File:
+		return *cmp.Or(given, &File{})
+	}
+	return File{Content: opener.Open}
 }
 
 // Open opens the content.

@@ -68,7 +68,8 @@ func (r *run) statusError(p *reply, handled bool) *Error {
 
 func (p *reply) statusError() *Error {
 	// The reason phrase is ours: the server's could say anything.
-	message := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", describe(p.method, p.URL), p.Status, http.StatusText(p.Status)))
+	answer := strings.TrimSpace(fmt.Sprint(p.Status, " ", http.StatusText(p.Status)))
+	message := describe(p.method, p.URL) + " answered " + answer
 	if p.refusal != "" {
 		message += "; the redirect was not followed, because " + p.refusal
 	}

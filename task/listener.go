@@ -15,7 +15,7 @@ type Listener struct {
 	// End is called once when a task ends. For a task that polls or waits, that may be in another process.
 	End func(ctx context.Context, event Event, result Result)
 	// Around is called before each step, which is a stretch of work with no long wait in it. The step runs in the
-	// context that it returns, and then calls done. It is made for tracing.
+	// context that it returns, and then calls done, unless that is nil. It is made for tracing.
 	Around func(ctx context.Context, event Event, step Step) (_ context.Context, done func(Result))
 }
 
@@ -56,7 +56,9 @@ func (r *run) enter(ctx context.Context, step Step) (leave func()) {
 	}
 	return func() {
 		for _, done := range slices.Backward(dones) {
-			done(r.result)
+			if done != nil {
+				done(r.result)
+			}
 		}
 	}
 }
@@ -71,7 +73,8 @@ func (r *run) announceStart() {
 
 func (r *run) announceEnd() {
 	if res := &r.result; r.logs(slog.LevelInfo) {
-		r.log(slog.LevelInfo, "task ended", res.Error, slog.String("outcome", string(res.Outcome)), slog.Int("status", res.Status),
+		r.log(slog.LevelInfo, "task ended", res.Error,
+			slog.String("outcome", string(res.Outcome)), slog.Int("status", res.Status),
 			slog.Int("attempts", res.Attempts), slog.String("delivery", string(res.Delivery)), took(r.began))
 	}
 	for _, l := range r.executor.options.Listeners {

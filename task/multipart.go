@@ -53,8 +53,8 @@ func (r *run) renderPart(writer *multipart.Writer, body *payload, part partPlan)
 	if err != nil || content.Type == "" {
 		return err
 	}
-	if file, ok := content.File.(File); ok && filename == "" {
-		filename = file.Name
+	if content.File != nil && filename == "" {
+		filename = fileOf(content.File).Name
 	}
 	if err := checkHeaderValues([]string{filename}); err != nil {
 		return err
@@ -70,7 +70,7 @@ func (r *run) renderPart(writer *multipart.Writer, body *payload, part partPlan)
 	}
 	_, _ = writer.CreatePart(header)
 	if content.File != nil {
-		return body.addFile(content.File)
+		return body.addFile(fileOf(content.File))
 	}
 	body.data, body.binary = append(body.data, content.Data...), body.binary || content.Binary
 	return nil

@@ -137,13 +137,15 @@ func (g *pager) nextMessage(p *reply, next []byte) (m *message, identity string,
 	} else {
 		var link string
 		if json.Unmarshal(next, &link) != nil {
-			return nil, "", failuref(ErrResult, fieldNext, "the value is not a URL; to use it as a cursor, put ${page.next} in the request")
+			return nil, "", failuref(ErrResult, fieldNext,
+				"the value is not a URL; to use it as a cursor, put ${page.next} in the request")
 		}
 		target, err := p.Resolve(link)
 		if err != nil || checkURL(target) != nil {
 			return nil, "", failuref(ErrResult, fieldNext, "the value is not a plain http or https URL")
 		}
-		m, identity = &message{method: g.first.method, url: target, headers: g.first.headers, body: g.first.body}, target.String()
+		m = &message{method: g.first.method, url: target, headers: g.first.headers, body: g.first.body}
+		identity = target.String()
 	}
 	if failed == nil && !g.trusts(m.url, originOf(g.first.url)) {
 		failed = g.elsewhere(fieldNext, m)

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"sync"
-
-	"github.com/httptask/httptask/expr"
 )
 
 // payload is a request body: bytes, with files to stream at places among them.
@@ -25,14 +23,7 @@ type placedFile struct {
 }
 
 // addFile puts a file after the data so far. It is opened once now, so that a request is not begun in vain.
-func (p *payload) addFile(opener expr.Opener) error {
-	file := File{Content: opener.Open}
-	switch given := opener.(type) {
-	case File:
-		file = given
-	case *File:
-		file = *given
-	}
+func (p *payload) addFile(file File) error {
 	content, err := file.Open()
 	if err != nil {
 		return fmt.Errorf("the file cannot be opened: %w", err)

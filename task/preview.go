@@ -24,6 +24,7 @@ func (e *Executor) Preview(ctx context.Context, task *Compiled, in Input) (*Prev
 	r := e.newRun(task, in)
 	r.scope.Context = ctx
 	if !r.checkSkip() || task.request == nil {
+		r.sanitize(r.result.Error)
 		return nil, r.result.Err()
 	}
 	r.name(namePage, firstPage())
@@ -50,7 +51,9 @@ func (r *run) preview(m *message) *Preview {
 	}
 	req := masked.request(r.scope.Context)
 	r.client.Mask(req)
-	return &Preview{Method: m.method, URL: r.redact(req.URL.String()), Headers: req.Header, Body: r.redact(m.body.String())}
+	return &Preview{
+		Method: m.method, URL: r.redact(req.URL.String()), Headers: req.Header, Body: r.redact(m.body.String()),
+	}
 }
 
 // String gives the payload's text, or says that it has none.

@@ -13,6 +13,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/httptask/httptask/expr"
@@ -32,7 +33,10 @@ type reply struct {
 	download map[string]any // what was written there
 }
 
-var errOverCap = errors.New("over the cap")
+var (
+	errOverCap       = errors.New("over the cap")
+	bodilessStatuses = []int{http.StatusSwitchingProtocols, http.StatusNoContent, http.StatusNotModified}
+)
 
 func (r *run) responseCap() Size { return cmp.Or(r.task.spec.MaxResponseSize, defaultMaxResponseSize) }
 
@@ -44,7 +48,8 @@ func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response)
 		Status: resp.StatusCode, Reason: reason, Protocol: resp.Proto, Header: resp.Header,
 		URL: m.url, SecretParam: x.client.KeyParam(),
 	}}
-	if m.method == http.MethodHead || resp.StatusCode == http.StatusNoContent || resp.StatusCode == http.StatusNotModified {
+	// The body of a 101 is the bare socket, which no timeout would end.
+	if m.method == http.MethodHead || slices.Contains(bodilessStatuses, resp.StatusCode) {
 		return p
 	}
 
@@ -73,7 +78,8 @@ func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response)
 }
 
 func (r *run) tooLarge() *Error {
-	return failuref(ErrTooLarge, "maxResponseSize", "the response is over %v; raise the cap, or ask for less", r.responseCap())
+	return failuref(ErrTooLarge, "maxResponseSize", "the response is over %v; raise the cap, or ask for less",
+		r.responseCap())
 }
 
 // watchedReader tells an error of the transport from one of a decompressor above it.
@@ -121,32 +127,38 @@ func decompress(wire io.Reader, resp *http.Response) (body io.Reader, length int
 }
 
 func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a connection that broke, not the end of a body.
 		return nil
 	}
 	return err
 }
 
-// trustedLength is the most that is allocated on the word of a Content-Length.
-const trustedLength = 16 << 20
+const (
+	trustedLength = 16 << 20 // the most that is allocated on the word of a Content-Length
+	firstRead     = 1023     // what is allocated without one
+)
 
+// readAll reads to the end of the body whatever its length says, since middleware may have replaced it.
 func readAll(body io.Reader, length int64, limit Size) ([]byte, error) {
-	switch {
-	case length > int64(limit):
+	if length > int64(limit) {
 		return nil, errOverCap
-	case 0 < length && length <= trustedLength:
-		content := make([]byte, length)
-		_, err := io.ReadFull(body, content)
-		if err == nil {
-			_, _ = body.Read(nil) // lets HTTP/2 see the end of its stream
+	}
+	if length < 0 {
+		length = firstRead
+	}
+	content := make([]byte, 0, min(length, trustedLength)+1) // the spare byte is room to see the end
+	for {
+		n, err := body.Read(content[len(content):cap(content)])
+		switch content = content[:len(content)+n]; {
+		case Size(len(content)) > limit:
+			return nil, errOverCap
+		case err != nil:
+			return content, ignoreEOF(err)
+		case len(content) == cap(content):
+			more := min(Size(max(len(content), firstRead)), limit-Size(len(content)))
+			content = append(make([]byte, 0, len(content)+int(more)+1), content...)
 		}
-		return content, err
 	}
-	content, err := io.ReadAll(capped(body, limit))
-	if len(content) > int(limit) {
-		return nil, errOverCap
-	}
-	return content, err
 }
 
 // capped reads one byte past limit, so that a body at the limit can be told from one over it.

@@ -52,10 +52,10 @@ func renderFailure(field string, err error) *Error {
 	return failure(ErrRender, field, err)
 }
 
-// setBody sets the body, and its Content-Type unless the task has.
+// setBody sets the body and, unless it is empty or the task has typed one, its Content-Type.
 func (m *message) setBody(body payload, contentType string) {
 	m.body = body
-	if _, typed := m.headers.get(contentTypeHeader); !typed && contentType != "" {
+	if _, typed := m.headers.get(contentTypeHeader); !typed && body.size() != 0 {
 		m.headers = m.headers.with(contentTypeHeader, contentType)
 	}
 }
@@ -68,7 +68,7 @@ func (r *run) renderBody(m *message, plan *requestPlan) error {
 	}
 	body := payload{data: content.Data, binary: content.Binary}
 	if content.File != nil {
-		err = body.addFile(content.File)
+		err = body.addFile(fileOf(content.File))
 	} else if !content.Binary {
 		err = body.encode(cmp.Or(plan.encoding, media.Charset(cmp.Or(typed, content.Type), content.Data)))
 	}

@@ -28,6 +28,9 @@ type run struct {
 
 func (e *Executor) newRun(task *Compiled, in Input) *run {
 	r := &run{executor: e, task: task, in: in, result: Result{Outcome: Waiting, Delivery: Unsent}}
+	if in.Resent {
+		r.result.Delivery = Unknown
+	}
 	r.scope = expr.Scope{Vars: in.Vars, Defaults: task.defaults}
 	if task.spec.Connection != "" || in.Secrets != nil {
 		r.scope.Secrets = r
@@ -154,6 +157,11 @@ func (r *run) end() (Result, error) {
 		r.scope.Context.Err() == nil {
 		r.store(r.task.output.prefix+"ErrorMessage", ignoredMessage(res.Error))
 		res.Outcome, res.Error = Completed, nil
+	}
+	if r.in.MaskSecrets {
+		for name, value := range res.Variables {
+			res.Variables[name] = r.masked(value)
+		}
 	}
 	for _, name := range r.task.spec.Result.Transient {
 		if _, stored := res.Variables[name]; stored {

@@ -1,11 +1,13 @@
 package task
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/redact"
 	"github.com/httptask/httptask/internal/suggest"
 )
@@ -51,12 +53,54 @@ func (r *run) sanitize(err *Error) {
 		return
 	}
 	for _, text := range []*string{&err.Message, &err.Code} {
-		words := strings.FieldsFunc(r.redact(*text), func(c rune) bool { return unicode.IsControl(c) || c == '\u2028' })
-		if *text = strings.Join(words, " "); len(*text) > maxMessageLength {
+		if *text = oneLine(r.redact(*text)); len(*text) > maxMessageLength {
 			*text = strings.ToValidUTF8((*text)[:maxMessageLength], "") + "…"
 		}
 	}
-	if err.Cause != nil && r.redact(err.Cause.Error()) != err.Cause.Error() {
+	if r.reveals(err.Cause) {
 		err.Cause = nil
 	}
+}
+
+// reveals reports whether err, or any error that it wraps, has a secret in its text.
+func (r *run) reveals(err error) bool {
+	if err == nil {
+		return false
+	}
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	return r.redact(err.Error()) != err.Error() || r.reveals(errors.Unwrap(err)) ||
+		isJoined && slices.ContainsFunc(joined.Unwrap(), r.reveals)
+}
+
+// masked gives a variable with no secret in it. JSON stays valid: a number that holds one becomes a string.
+func (r *run) masked(value any) any {
+	switch value := value.(type) {
+	case string:
+		return r.redact(value)
+	case int, json.Number:
+		if text := fmt.Sprint(value); r.redact(text) != text {
+			return r.redact(text)
+		}
+	case []byte:
+		return []byte(r.redact(string(value)))
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = r.masked(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for name, member := range value {
+			object[r.redact(name)] = r.masked(member)
+		}
+		return object
+	case json.RawMessage:
+		if text := string(value); r.redact(text) != text {
+			plain, _ := expr.Plain(value) // a stored body is valid
+			masked, _ := json.Marshal(r.masked(plain))
+			return json.RawMessage(masked)
+		}
+	}
+	return value
 }

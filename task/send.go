@@ -20,7 +20,7 @@ type exchange struct {
 	*run
 	message *message
 	retry   retryPlan
-	limit   Size // of the decoded body; 0 is none
+	limit   Size // of the decoded body
 
 	safe     bool // the message may be repeated
 	seeOther bool // a 303 has answered it, though it is not safe to repeat
@@ -35,52 +35,63 @@ type exchange struct {
 	left  bool // something of the last attempt may have left
 }
 
-// attempt sends the message once, follows its redirects and reads the response.
+// attempt sends the message once, or twice if its credentials are refused and others are to be had.
 func (x *exchange) attempt() {
-	parent, began := x.scope.Context, x.now()
-	x.result.Attempts++
-	x.err, x.left, x.resent = nil, false, x.delivery != Unsent
-	defer x.logAttempt(began)
+	x.left, x.resent = false, x.in.Resent || x.delivery != Unsent
+	defer x.logAttempt(x.now())
+	var refused *message
+	if refused, x.err = x.follow(x.message); refused != nil {
+		if x.err = x.renew(refused); x.err == nil {
+			_, x.err = x.follow(refused)
+		}
+	}
+}
 
+// follow sends a message, follows its redirects and reads the response. It stops at a message whose credentials are
+// refused, if they can be renewed.
+func (x *exchange) follow(m *message) (refused *message, _ *Error) {
+	x.result.Attempts++
 	// Waiting for the connection's limits is not part of the timeout.
-	release, err := x.client.Admit(parent)
+	release, err := x.client.Admit(x.scope.Context)
 	if err != nil {
-		x.err = x.failure(x.message, err)
-		return
+		return nil, x.failure(m, err)
 	}
 	defer release()
-	ctx, cancel := context.WithTimeout(parent, x.timeout())
+	ctx, cancel := context.WithTimeout(x.scope.Context, x.timeout())
 	defer cancel()
 
-	hop, redirects := x.message, 0
-	for {
-		resp, grant, err := x.roundTrip(ctx, hop)
+	for redirects := 0; ; redirects++ {
+		resp, grant, err := x.roundTrip(ctx, m)
 		if err != nil {
-			x.err = x.failure(hop, err)
-			return
+			return nil, x.failure(m, err)
 		}
-		next, refusal := x.redirect(hop, resp, redirects)
+		next, refusal := x.redirect(m, resp, redirects)
 		switch {
-		case !hop.bare && !x.renewed && x.client.Renew(ctx, grant, resp.StatusCode):
+		case !m.bare && !x.renewed && x.client.Renew(ctx, grant, resp.StatusCode):
 			discard(resp)
-			x.renewed, x.secrets = true, append(x.secrets, x.client.Secrets()...)
-			renewed, err := x.executor.client(ctx, x.task.spec.Connection)
-			if x.err = err; err != nil {
-				return
-			}
-			x.client = renewed
-			x.result.Attempts++
-			hop = &message{hop.method, hop.url, hop.headers, hop.body, !renewed.Allows(hop.url)}
-		case next != nil:
-			discard(resp)
-			hop = next
-			redirects++
-		default:
-			x.reply = x.receive(ctx, hop, resp)
+			return m, nil
+		case next == nil:
+			x.reply = x.receive(ctx, m, resp)
 			x.reply.refusal = refusal
-			return
+			return nil, nil
 		}
+		discard(resp)
+		m = next
 	}
+}
+
+// renew takes up the connection as it is now, to send m again.
+func (x *exchange) renew(m *message) *Error {
+	x.renewed, x.secrets = true, append(x.secrets, x.client.Secrets()...)
+	renewed, err := x.executor.client(x.scope.Context, x.task.spec.Connection)
+	if err != nil {
+		err.Retryable = err.Retryable && !x.seeOther
+		return err
+	}
+	if x.client = renewed; !renewed.Allows(m.url) {
+		return x.outsideConnection("connection", m.url)
+	}
+	return nil
 }
 
 var (
@@ -109,12 +120,19 @@ func (x *exchange) roundTrip(ctx context.Context, m *message) (_ *http.Response,
 	switch {
 	case err == nil:
 		x.left, x.delivery = true, Answered
-	case !trip.Unsent():
+	case !trip.Unsent() && !x.executor.vouchesUnsent(err):
 		if x.left = true; !x.seeOther {
 			x.delivery = Unknown
 		}
 	}
 	return resp, grant, err
+}
+
+// vouchesUnsent reports whether Options.Transport says that nothing left. Behind middleware that proves nothing: it may
+// have sent the request more than once.
+func (e *Executor) vouchesUnsent(err error) bool {
+	vouching, ok := err.(interface{ Unsent() bool })
+	return ok && e.options.Middleware == nil && vouching.Unsent()
 }
 
 // request gives a request with the message's method, URL and headers.
@@ -185,11 +203,12 @@ func (x *exchange) failure(m *message, err error) *Error {
 // quoted matches what net/http quotes in its errors: a URL with its query, or bytes that the server sent.
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
+var clientKinds = [...]Kind{client.Connection: ErrConnection, client.Auth: ErrAuth, client.Blocked: ErrBlocked}
+
 // transportFailure gives err its kind. ctx is the caller's context.
 func transportFailure(ctx context.Context, err error) *Error {
 	if own, ok := errors.AsType[*client.Error](err); ok {
-		kind := map[client.Kind]Kind{client.Connection: ErrConnection, client.Auth: ErrAuth, client.Blocked: ErrBlocked}[own.Kind]
-		return &Error{Kind: kind, Message: own.Error(), Retryable: own.Temporary, Cause: own}
+		return &Error{Kind: clientKinds[own.Kind], Message: own.Error(), Retryable: own.Temporary, Cause: own}
 	}
 	switch ctx.Err() {
 	case context.Canceled:

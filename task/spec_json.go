@@ -37,12 +37,13 @@ func ParseHeaders(text string) (Headers, error) {
 	for i, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		name, value, found := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !found && name != "" {
+			return nil, fmt.Errorf(`header %d has no colon; write "Name: value"`, i+1) // its text may be a secret
+		}
 		switch earlier := headers[name].(type) {
 		case nil:
 			if found {
 				headers[name] = value
-			} else if name != "" {
-				return nil, fmt.Errorf(`header %d has no colon; write "Name: value"`, i+1) // its text may be a secret
 			}
 		case string:
 			headers[name] = []any{earlier, value}

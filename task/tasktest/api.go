@@ -11,6 +11,7 @@ package tasktest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -102,8 +103,21 @@ func (a *API) On(pattern string, first Reply, then ...Reply) *API {
 	return a
 }
 
-// RoundTrip sends a request to the API.
-func (a *API) RoundTrip(r *http.Request) (*http.Response, error) { return a.transport.RoundTrip(r) }
+// RoundTrip sends a request to the API. The error of a refused connection tells an executor that nothing was sent.
+func (a *API) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := a.transport.RoundTrip(r)
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return nil, refusal{failed}
+	}
+	return resp, err
+}
+
+// refusal proves that nothing left, because no connection is reused and so no request is dialled for twice.
+type refusal struct{ *net.OpError }
+
+func (refusal) Unsent() bool { return true }
+
+func (r refusal) Unwrap() error { return r.OpError }
 
 // Client gives a client that sends to the API.
 func (a *API) Client() *http.Client { return &http.Client{Transport: a} }
