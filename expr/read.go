@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/httptask/httptask/internal/rawjson"
 	"github.com/httptask/httptask/internal/suggest"
@@ -29,6 +30,9 @@ type Read struct {
 	// A value is nil, not an error, if it is missing at this step or a later one.
 	softFrom int
 	certain  bool // it is the whole of its expression, so no branch can pass it by
+
+	spell    sync.Once
+	prefixes []string
 }
 
 const neverSoft = many
@@ -49,30 +53,32 @@ func (r *Read) InBody() bool {
 	return r.root == nameResponse && slices.Contains([]string{"", fieldBody, fieldText, fieldJSON}, r.Field())
 }
 
-// String spells the read as an expression.
-func (r *Read) String() string {
-	if r.query != nil {
-		return fmt.Sprintf("%s(%s, %q)", r.query.function, r.prefix(len(r.path)), r.query.source)
-	}
-	return r.prefix(len(r.path))
-}
+// String spells the read as an expression. A [Snapshot] is keyed by it, so the spelling must never change.
+func (r *Read) String() string { return r.prefix(len(r.path) + 1) }
 
 var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
-// prefix spells the read's first n steps.
+// prefix spells the read's first n steps, of which the query counts as the last.
 func (r *Read) prefix(n int) string {
-	text := []byte(r.root)
-	for _, step := range r.path[:n] {
-		switch {
-		case step.IsIndex:
-			text = fmt.Appendf(text, "[%d]", step.Index)
-		case identifier.MatchString(step.Name):
-			text = append(append(text, '.'), step.Name...)
-		default:
-			text = fmt.Appendf(text, "[%q]", step.Name)
+	r.spell.Do(func() {
+		text := []byte(r.root)
+		for _, step := range r.path {
+			r.prefixes = append(r.prefixes, string(text))
+			switch {
+			case step.IsIndex:
+				text = fmt.Appendf(text, "[%d]", step.Index)
+			case identifier.MatchString(step.Name):
+				text = fmt.Appendf(text, ".%s", step.Name)
+			default:
+				text = fmt.Appendf(text, "[%q]", step.Name)
+			}
 		}
-	}
-	return string(text)
+		if r.prefixes = append(r.prefixes, string(text)); r.query != nil {
+			text = fmt.Appendf(nil, "%s(%s, %q)", r.query.function, text, r.query.source)
+		}
+		r.prefixes = append(r.prefixes, string(text))
+	})
+	return r.prefixes[n]
 }
 
 // overlaps reports whether one of the two reads holds the other.

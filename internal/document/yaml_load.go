@@ -70,7 +70,11 @@ func yamlSyntaxError(text []byte, err error) error {
 	if len(text) <= maxSearched {
 		line, source = faultyLine(text)
 	}
-	switch {
+	switch start := bytes.TrimSpace(text); {
+	case bytes.HasPrefix(start, []byte("```")):
+		line, complaint = 1, "the text is in a Markdown code fence; remove the lines with ```"
+	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
+		line, complaint = 1, "JSON has no comments, and those of YAML start with #"
 	case strings.HasPrefix(complaint, "exceeded max depth"):
 		complaint = tooDeep
 	case strings.HasPrefix(complaint, "unknown anchor"):
@@ -84,6 +88,9 @@ func yamlSyntaxError(text []byte, err error) error {
 		complaint = "a quote is not closed"
 	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
 		complaint += "; indent with spaces, not tabs"
+	case bytes.Contains(text, []byte(":\u00a0")):
+		line = 1 + bytes.Count(text[:bytes.Index(text, []byte(":\u00a0"))], newline)
+		complaint = "a colon is followed by a no-break space; type a plain space"
 	case strings.Contains(source, "${"):
 		complaint += `; put a value with a placeholder in quotes: "${name}"`
 	case strings.HasPrefix(complaint, "mapping values"), strings.Contains(complaint, "expected key"):
