@@ -6,11 +6,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/httptask/httptask/polling"
+	"github.com/httptask/httptask/task"
 )
 
 // Open stores a wait, or finds the one that an earlier try of the same execution, step key and task stored.
@@ -18,7 +18,7 @@ import (
 func (h *Hub) Open(ctx context.Context, wait polling.Wait) (polling.Ticket, error) {
 	fresh, err := h.newRecord(wait)
 	if err != nil {
-		return polling.Ticket{}, fmt.Errorf("callback: Wait.%w", err)
+		return polling.Ticket{}, &task.Error{Kind: task.ErrRender, Field: "callback", Message: "callback: Wait." + err.Error()}
 	}
 	h.purgeNowAndThen(ctx)
 	r := fresh

@@ -60,6 +60,7 @@ func TestOpenNamesTheBadField(t *testing.T) {
 		spoil(&wait)
 		_, err := newFixture(t, callback.Options{}).Open(t.Context(), wait)
 		assert.ErrorContains(t, err, want)
+		assert.ErrorIs(t, err, task.ErrRender, "it is no outage of the store")
 	}
 }
 
