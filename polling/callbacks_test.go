@@ -107,7 +107,10 @@ func TestNothingIsSentUnlessTheWaitIsStored(t *testing.T) {
 		{"the store refuses", func(_ *world, s *store) { s.fail(&task.Error{Kind: task.ErrRender}) }, "failed render", false},
 		{"there is no store", func(w *world, _ *store) { w.callbacks = nil }, "failed invalid", false},
 		{"there is no execution id", func(w *world, _ *store) { w.in.ExecutionID = "" }, "failed render", false},
-		{"an earlier try has expired", func(_ *world, s *store) { s.answer.Status = polling.Expired }, "failed timeout", false},
+		{
+			"an earlier try has expired", func(_ *world, s *store) { s.answer.Status = polling.Expired },
+			"failed timeout", false,
+		},
 		{"an earlier try was called", func(_ *world, s *store) { s.call() }, "completed", false},
 	} {
 		bubble(t, c.name, func(t *testing.T) {

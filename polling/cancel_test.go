@@ -72,7 +72,7 @@ func TestAnEndedContextCancelsOnlyAJobThatNobodyCouldFindAgain(t *testing.T) {
 	}{
 		{"no checkpoint", nil, nil, task.Failed, cancel},
 		{"a checkpoint", saves, nil, task.Waiting, get},
-		{"a checkpoint that never worked", func(json.RawMessage) error { return errors.New("full") }, nil, task.Failed, cancel},
+		{"a failing checkpoint", func(json.RawMessage) error { return errors.New("full") }, nil, task.Failed, cancel},
 		{"terminated", saves, polling.ErrTerminate, task.Failed, cancel},
 	} {
 		for moment, poll := range map[string]tasktest.Reply{"asleep": running, "in a poll": tasktest.Stall()} {

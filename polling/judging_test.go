@@ -62,14 +62,23 @@ func TestTheFirstResponseIsJudgedByItsStatusAlone(t *testing.T) {
 func TestByDefaultTheLocationIsPolledWhileItAnswers202(t *testing.T) {
 	const success = `success: response.body.state == "DONE"`
 	play(t, byDefault, []scenario{
-		{"202, then 200", "", replies{started, tasktest.JSON(202, `{}`), status(202), status(204)}, "completed", "POST GET GET GET"},
+		{
+			"202, then 200", "", replies{started, tasktest.JSON(202, `{}`), status(202), status(204)},
+			"completed", "POST GET GET GET",
+		},
 		{"201 with a Location", "", replies{status(201).Header("Location", "7"), done}, "completed", "POST GET"},
-		{"303 to the result", "", replies{started, status(303).Header("Location", "/result"), done}, "completed", "POST GET GET"},
+		{
+			"303 to the result", "", replies{started, status(303).Header("Location", "/result"), done},
+			"completed", "POST GET GET",
+		},
 		{"answered at once", "", replies{done}, "completed", "POST"},
 		{"answered at once, badly", success, replies{broken}, "failed condition", "POST"},
 		{"202 with no Location", "", replies{status(202)}, "failed result", "POST"},
 		{"while success is false", success, replies{started, running, broken, done}, "completed", "POST GET GET GET"},
-		{"202 beats success", success, replies{started, tasktest.JSON(202, `{"state":"DONE"}`), done}, "completed", "POST GET GET"},
+		{
+			"202 beats success", success, replies{started, tasktest.JSON(202, `{"state":"DONE"}`), done},
+			"completed", "POST GET GET",
+		},
 		{"another origin", "", replies{status(202).Header("Location", "https://other.test/7")}, "failed blocked", "POST"},
 	})
 }
@@ -78,8 +87,14 @@ func TestAPollIsJudgedByStatusThenWhileThenSuccess(t *testing.T) {
 	play(t, "", []scenario{
 		{"done", "", replies{started, running, done}, "completed", "POST GET GET"},
 		{"a failed job is not cancelled", "", replies{started, broken}, "failed condition", "POST GET"},
-		{"while beats success", "success: response.status == 200", replies{started, running, done}, "completed", "POST GET GET"},
-		{"a business error", "error: {code: response.body.state}", replies{started, running, broken}, "handled FAILED", "POST GET GET"},
+		{
+			"while beats success", "success: response.status == 200", replies{started, running, done},
+			"completed", "POST GET GET",
+		},
+		{
+			"a business error", "error: {code: response.body.state}", replies{started, running, broken},
+			"handled FAILED", "POST GET GET",
+		},
 		{"a failing status", "", replies{started, tasktest.JSON(403, `{"state":"RUNNING"}`)}, "failed status", "POST GET"},
 		{"a handled status", "status: {handle: 410}", replies{started, status(410)}, "handled HTTP410", "POST GET"},
 		{"a wait status", "status: {wait: 423}", replies{started, status(423), done}, "completed", "POST GET GET"},
@@ -89,7 +104,10 @@ func TestAPollIsJudgedByStatusThenWhileThenSuccess(t *testing.T) {
 		{"not JSON", "", replies{started, tasktest.JSON(200, `{`)}, "failed format", "POST GET"},
 		{"too large", "maxResponseSize: 12", replies{started, running}, "failed too_large", "POST GET"},
 		{"ignored", "ignoreErrors: true", replies{started, broken}, "completed", "POST GET"},
-		{"repeated", "poll: {repeat: true, request: null, cancel: null}", replies{running, running, done}, "completed", "POST POST POST"},
+		{
+			"repeated", "poll: {repeat: true, request: null, cancel: null}", replies{running, running, done},
+			"completed", "POST POST POST",
+		},
 	})
 }
 
@@ -185,7 +203,7 @@ func TestOraclesConditionsWorkAsTheyAreWritten(t *testing.T) {
 		"the manual's or": state + " != 'SUCCESS' or " + state + " != 'ERROR'",
 		"AND":             state + " != 'SUCCESS' AND " + state + " != 'ERROR'",
 		"NOT IN":          "UPPER(" + state + ") NOT IN ('SUCCESS', 'ERROR')",
-		"the status too":  "SYS.RESPONSE_STATUS == 200 AND CAST(json_path(SYS.RESPONSE_PAYLOAD, 'status') AS String) == 'BUSY'",
+		"status":          "SYS.RESPONSE_STATUS == 200 AND CAST(json_path(SYS.RESPONSE_PAYLOAD, 'status') AS String) == 'BUSY'",
 	}
 	for name, while := range whiles {
 		for last, want := range map[string]string{"SUCCESS": "completed", "ERROR": "failed condition"} {

@@ -29,7 +29,9 @@ func (p *Poller) machine(
 	// An engine that resumes need not give the ids again.
 	in.ExecutionID, in.StepKey = cmp.Or(in.ExecutionID, s.Execution), cmp.Or(in.StepKey, s.StepKey)
 	job, spec := p.executor.NewJob(ctx, step, t, in, memory), t.Spec()
-	return &machine{callbacks: p.callbacks, ctx: job.Context(), job: job, poll: spec.Poll, callback: spec.Callback, state: s}
+	return &machine{
+		callbacks: p.callbacks, ctx: job.Context(), job: job, poll: spec.Poll, callback: spec.Callback, state: s,
+	}
 }
 
 func (m *machine) start() {
@@ -79,7 +81,9 @@ func (m *machine) resume() {
 	isDue := isLast || !now.Before(m.state.Next)
 	switch {
 	case errors.Is(err, ErrUnknownWait):
-		m.job.Fail(&task.Error{Kind: task.ErrInvalid, Field: fieldCallback, Message: "callback: the wait is not stored", Cause: err})
+		m.job.Fail(&task.Error{
+			Kind: task.ErrInvalid, Field: fieldCallback, Message: "callback: the wait is not stored", Cause: err,
+		})
 	case answer.Status == Resolved:
 		m.resolve(answer)
 	case answer.Status == Withdrawn && (m.poll == nil || !isDue):
@@ -122,7 +126,8 @@ func (m *machine) afterPoll(isLast bool) {
 		m.giveUp(m.timeout())
 	case m.poll.MaxErrors > 0 && s.Errors >= m.poll.MaxErrors:
 		err := *m.report.Outage
-		err.Field, err.Message = "poll.maxErrors", fmt.Sprintf("%d polls in a row failed; the last: %s", s.Errors, err.Message)
+		err.Field = "poll.maxErrors"
+		err.Message = fmt.Sprintf("%d polls in a row failed; the last: %s", s.Errors, err.Message)
 		m.giveUp(&err)
 	case m.poll.MaxPolls > 0 && s.Polls >= m.poll.MaxPolls:
 		m.giveUp(&task.Error{
@@ -148,7 +153,7 @@ func (m *machine) schedule() {
 
 func (m *machine) timeout() *task.Error {
 	if m.poll == nil {
-		return &task.Error{Kind: task.ErrTimeout, Field: "callback.timeout", Message: "nobody called back before the deadline"}
+		return &task.Error{Kind: task.ErrTimeout, Field: "callback.timeout", Message: "nobody called back by the deadline"}
 	}
 	err := &task.Error{Kind: task.ErrTimeout, Field: "poll.timeout", Message: "the job has not ended by the deadline"}
 	if m.report.Outage != nil {

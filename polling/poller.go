@@ -88,7 +88,9 @@ func (p *Poller) Resume(ctx context.Context, t *task.Compiled, in task.Input, sa
 // Cancel ends a waiting task: it withdraws its wait and sends its cancel request. The result has failed with the kind
 // canceled, or timeout if ctx is past its deadline. The error is nil unless the task could not be cancelled, and then
 // Cancel may be called again. A callback that came first does not stop it.
-func (p *Poller) Cancel(ctx context.Context, t *task.Compiled, in task.Input, saved json.RawMessage) (task.Result, error) {
+func (p *Poller) Cancel(
+	ctx context.Context, t *task.Compiled, in task.Input, saved json.RawMessage,
+) (task.Result, error) {
 	s, invalid := p.open(saved, t, in)
 	if invalid != nil {
 		step, err := refusal(invalid, task.Unknown)

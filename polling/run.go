@@ -9,7 +9,7 @@ import (
 	"github.com/httptask/httptask/task"
 )
 
-// ErrTerminate, as the cause of a cancelled context, makes a blocking run cancel its task even if its State is saved.
+// ErrTerminate is a cause for cancelling a context. A blocking run then cancels its task even if its State is saved.
 var ErrTerminate = errors.New("the task is terminated")
 
 func isTerminated(ctx context.Context) bool { return errors.Is(context.Cause(ctx), ErrTerminate) }
@@ -31,7 +31,9 @@ func (p *Poller) Run(ctx context.Context, t *task.Compiled, in task.Input) (task
 
 // RunWith is [Poller.Run] with options. Once a State is saved, a ctx that ends leaves the job running: the outcome is
 // then waiting, beside an error of the kind canceled or timeout. Cancel ctx with [ErrTerminate] to stop the job too.
-func (p *Poller) RunWith(ctx context.Context, t *task.Compiled, in task.Input, options RunOptions) (task.Result, error) {
+func (p *Poller) RunWith(
+	ctx context.Context, t *task.Compiled, in task.Input, options RunOptions,
+) (task.Result, error) {
 	var (
 		step Step
 		err  error

@@ -182,7 +182,8 @@ func TestAStateOfVersion1Opens(t *testing.T) {
 
 func FuzzState(f *testing.F) {
 	f.Add([]byte(golden(f)))
-	f.Add([]byte(`{"version":1,"task":"job","deadline":"2000-01-01T00:00:00Z","next":"9999-12-31T23:59:59-23:00","wait":"w"}`))
+	f.Add([]byte(`{"version":1,"task":"job","deadline":"2000-01-01T00:00:00Z",
+"next":"9999-12-31T23:59:59-23:00","wait":"w"}`))
 	f.Fuzz(func(t *testing.T, state []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			w, job := goldenWorld(t, running)

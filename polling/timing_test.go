@@ -25,7 +25,10 @@ func TestPollsKeepToTheirSchedule(t *testing.T) {
 		seconds    []float64
 	}{
 		{"the last is at the deadline", "poll: {interval: 25s}", replies{started, running}, []float64{25, 50, 60}},
-		{"counted from the first response", "poll: {interval: 40s}", replies{started.After(5 * time.Second), running}, []float64{45, 65}},
+		{
+			"counted from the first response", "poll: {interval: 40s}", replies{started.After(5 * time.Second), running},
+			[]float64{45, 65},
+		},
 		{"backoff", "poll: {interval: 4s, backoff: 2}", replies{started, running}, []float64{4, 12, 28, 60}},
 		{"capped", "poll: {backoff: 1.5, maxInterval: 20s}", replies{started, running}, []float64{10, 25, 45, 60}},
 		{"a backoff that overflows", "poll: {backoff: 1e308}", replies{started, running}, []float64{10, 60}},
@@ -54,7 +57,8 @@ func TestAStepBeforeItsTimeSendsNothing(t *testing.T) {
 		early, err := w.poller().Resume(t.Context(), job, w.in, first.State)
 
 		require.NoError(t, err)
-		assert.Equal(t, []any{task.Waiting, first.State, first.ResumeAt}, []any{early.Result.Outcome, early.State, early.ResumeAt})
+		assert.Equal(t, task.Waiting, early.Result.Outcome)
+		assert.Equal(t, []any{first.State, first.ResumeAt}, []any{early.State, early.ResumeAt})
 		assert.Equal(t, []string{post}, w.api.Calls())
 	})
 }
@@ -86,7 +90,8 @@ func TestEachStepReportsItsProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, started, tasktest.JSON(200, `{"state":"RUNNING","percent":40}`), status(503), running, done)
 		var seen []string
-		_, err := w.poller().RunWith(t.Context(), compile(t, "poll: {progress: response.body.percent}"), w.in, polling.RunOptions{
+		job := compile(t, "poll: {progress: response.body.percent}")
+		_, err := w.poller().RunWith(t.Context(), job, w.in, polling.RunOptions{
 			Progress: func(step polling.Step) {
 				seen = append(seen, fmt.Sprint(step.Polls, step.Progress, step.Outage != nil, step.Deadline.Sub(w.began)))
 			},

@@ -19,7 +19,8 @@ func (m *machine) openWait() Ticket {
 	s := m.state
 	if s.Execution == "" || s.StepKey == "" {
 		m.job.Fail(&task.Error{
-			Kind: task.ErrRender, Field: fieldCallback, Message: "callback: a wait needs an execution id and a step key from the engine",
+			Kind: task.ErrRender, Field: fieldCallback,
+			Message: "callback: a wait needs an execution id and a step key from the engine",
 		})
 		return Ticket{}
 	}

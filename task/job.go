@@ -172,7 +172,7 @@ func (j *Job) Resolve(inputs json.RawMessage) Report {
 // Fail ends the task with err. It keeps the last response of this step.
 func (j *Job) Fail(err *Error) {
 	if j.last != nil {
-		j.run.storeResponse(j.last)
+		_ = j.run.storeResponse(j.last) // err comes first
 	}
 	j.run.fail(err)
 }

@@ -15,7 +15,8 @@ import (
 // serve takes callbacks on the address of --listen until stop is called.
 func (c *command) serve(trigger string) (hub *callback.Hub, stop func(), err error) {
 	if c.listen == "" {
-		return nil, nil, errors.New("the task waits for a callback; give an address for it with --listen, such as 127.0.0.1:8080")
+		return nil, nil, errors.New(
+			"the task waits for a callback; give an address for it with --listen, such as 127.0.0.1:8080")
 	}
 	listener, err := net.Listen("tcp", c.listen)
 	if err != nil {

@@ -24,9 +24,13 @@ func TestEachOutcomeHasItsWordsAndItsExitStatus(t *testing.T) {
 		reply tasktest.Reply
 		want  printed
 	}{
-		"completed": {"", tasktest.JSON(200, `{"n":1}`), printed{0, "completed, status 200\norderResponseBody = {\"n\":1}\n", ""}},
-		"skipped":   {"skip: 'true'", nil, printed{0, "skipped\n", ""}},
-		"waiting":   {"status: {wait: 202}", tasktest.Status(202), printed{4, "waiting, status 202\norderResponseBody = null\n", ""}},
+		"completed": {"", tasktest.JSON(200, `{"n":1}`), printed{
+			0, "completed, status 200\norderResponseBody = {\"n\":1}\n", "",
+		}},
+		"skipped": {"skip: 'true'", nil, printed{0, "skipped\n", ""}},
+		"waiting": {"status: {wait: 202}", tasktest.Status(202), printed{
+			4, "waiting, status 202\norderResponseBody = null\n", "",
+		}},
 		"handled": {"status: {handle: 404}", tasktest.Text(404, "no"), printed{
 			3, "handled, status 404\nHTTP404: GET API/orders answered 404 Not Found\norderResponseBody = \"no\"\n", "",
 		}},
@@ -100,7 +104,8 @@ func TestVariablesKeepTheirTypesAndTheirDigits(t *testing.T) {
 	d.write("t.yaml", order+"  method: POST\n  body: ['${a}', '${b}', '${c}', '${d}', '${e}', '${f}', '${g}', '${h}']")
 	d.write("v.yaml", "\ufeffa: 250.10\r\nb: 2024-03-05\r\nc: lost\r\n")
 
-	d.call(`run t.yaml --vars v.yaml --var c=9007199254740993 --var d=007 --var e=12e45 --var f=[true] --var g="1" --var h=x=y,z`)
+	d.call(`run t.yaml --vars v.yaml --var c=9007199254740993 --var d=007 --var e=12e45 ` +
+		`--var f=[true] --var g="1" --var h=x=y,z`)
 
 	assert.Equal(t, `[250.10,"2024-03-05",9007199254740993,"007","12e45",[true],"1","x=y,z"]`, d.api.Last().Body)
 }
@@ -126,8 +131,8 @@ func TestADryRunSendsNothingAndShowsNoSecret(t *testing.T) {
 - {id: wait, callback: {trigger: go, timeout: 1h}}`)
 	for flags, want := range map[string]string{
 		"--task send": "POST API/v1/orders\nAuthorization: Bearer *****\nContent-Type: application/json\n\n{\"n\":1}\n",
-		"--task send --json": `{"request":{"method":"POST","url":"API/v1/orders","headers":{"Authorization":["Bearer *****"],` +
-			`"Content-Type":["application/json"]},"body":"{\"n\":1}"}}` + "\n",
+		"--task send --json": `{"request":{"method":"POST","url":"API/v1/orders","headers":{` +
+			`"Authorization":["Bearer *****"],"Content-Type":["application/json"]},"body":"{\"n\":1}"}}` + "\n",
 		"--task skip":        "skipped\n",
 		"--task wait":        "The task sends no request; it only waits.\n",
 		"--task wait --json": `{"request":null}` + "\n",
@@ -180,7 +185,8 @@ bad: invalid
   connection: shp
   problem: connection (line 2): not found (did you mean "shop"?)
 `, ""}, d.call("check t.yaml --connections c.yaml"))
-	assert.Equal(t, printed{0, `{"tasks":[{"id":"bad","variables":[],"connections":["shp"],"problems":[],"notes":[]}]}` + "\n", ""},
+	assert.Equal(t,
+		printed{0, `{"tasks":[{"id":"bad","variables":[],"connections":["shp"],"problems":[],"notes":[]}]}` + "\n", ""},
 		d.call("check t.yaml --task bad --json"))
 }
 

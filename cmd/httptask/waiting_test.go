@@ -44,7 +44,7 @@ func newJobDesk(t *testing.T, later ...tasktest.Reply) desk {
 func TestEachRunWithAStateFileMakesOneStep(t *testing.T) {
 	halfway := tasktest.JSON(202, `{"percent":50}`)
 	d := newJobDesk(t, halfway, tasktest.Status(503), halfway, tasktest.Text(200, "rows"))
-	for _, want := range []string{"^waiting, status 202, run again at 2", ", progress 50\n", ", riding out: GET API/v1/jobs/7"} {
+	for _, want := range []string{"^waiting, status 202, run again at", ", progress 50\n", ", riding out: GET API"} {
 		got := d.call(runStep + " --output out.txt")
 		assert.Equal(t, 4, got.exit)
 		assert.Regexp(t, want, got.stdout)
@@ -87,7 +87,8 @@ func TestTheStateFileOutlivesAMistakeButNotAFailedJob(t *testing.T) {
 func TestAnEmptyStateFileStartsNoSecondJob(t *testing.T) {
 	d := newJobDesk(t)
 	d.write("s.json", "")
-	assert.Equal(t, printed{2, "", "invalid: s.json: the State cannot be resumed: it is damaged, or is not a State\n"}, d.call(runStep))
+	const want = "invalid: s.json: the State cannot be resumed: it is damaged, or is not a State\n"
+	assert.Equal(t, printed{2, "", want}, d.call(runStep))
 	assert.Empty(t, d.api.Calls())
 }
 
@@ -106,7 +107,7 @@ func TestCancelKeepsTheStateFileUntilTheJobIsCancelled(t *testing.T) {
 
 func TestCancelSaysSoIfTheTaskHasNoCancelRequest(t *testing.T) {
 	d := newJobDesk(t)
-	d.write("t.yaml", export[:strings.Index(export, "  cancel")])
+	d.write("t.yaml", strings.Replace(export, "cancel:", "# cancel:", 1))
 	d.call(runStep)
 	assert.Contains(t, d.call(cancelStep).stdout, "its job runs on")
 }

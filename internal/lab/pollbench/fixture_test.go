@@ -28,7 +28,8 @@ func statusDocument(status string, size int) []byte {
 	var text strings.Builder
 	text.WriteString(`{"id":"op-7","steps":[`)
 	for i := 0; text.Len() < size; i++ {
-		fmt.Fprintf(&text, `{"name":"copy-partition-%d","state":"Succeeded","rows":%d,"ended":"2026-01-02T03:04:05Z"},`, i, i*977)
+		fmt.Fprintf(&text, `{"name":"copy-partition-%d","state":"Succeeded","rows":%d,"ended":"2026-01-02T03:04:05Z"},`,
+			i, i*977)
 	}
 	fmt.Fprintf(&text, `{"name":"publish"}],"status":%q}`, status)
 	return []byte(text.String())
