@@ -203,7 +203,8 @@ func TestOraclesConditionsWorkAsTheyAreWritten(t *testing.T) {
 		"the manual's or": state + " != 'SUCCESS' or " + state + " != 'ERROR'",
 		"AND":             state + " != 'SUCCESS' AND " + state + " != 'ERROR'",
 		"NOT IN":          "UPPER(" + state + ") NOT IN ('SUCCESS', 'ERROR')",
-		"status":          "SYS.RESPONSE_STATUS == 200 AND CAST(json_path(SYS.RESPONSE_PAYLOAD, 'status') AS String) == 'BUSY'",
+		"status": "SYS.RESPONSE_STATUS == 200 AND CAST(json_path(SYS.RESPONSE_PAYLOAD, 'status') AS String) " +
+			"== 'BUSY'",
 	}
 	for name, while := range whiles {
 		for last, want := range map[string]string{"SUCCESS": "completed", "ERROR": "failed condition"} {

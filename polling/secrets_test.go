@@ -84,6 +84,17 @@ func TestAnEchoedTokenIsReplacedByTheCurrentOne(t *testing.T) {
 	})
 }
 
+func TestAParameterOfTheTokenRequestMayBePartOfTheLocation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, status(202).Header("Location", "/accounts/acct-12345/jobs/7"), done)
+		auth := w.api.OAuth2(tasktest.OAuth2Options{})
+		w.conn.Auth = connection.OAuth2(connection.Value(auth.TokenURL), "test-client", "test-secret")
+		w.conn.Auth.Params = map[string]connection.Value{"account_id": "acct-12345"}
+		assert.Equal(t, "completed", ending(w.step(compile(t, byDefault))))
+		assert.Equal(t, "/accounts/acct-12345/jobs/7", w.api.Last().Path)
+	})
+}
+
 func TestASecretThatCannotBePutBackIsNeitherStoredNorMangled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, tasktest.JSON(202, vars{"id": base64.StdEncoding.EncodeToString([]byte("7:s3cret-token"))}))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -34,8 +35,9 @@ func (p *progress) show(atMostEvery time.Duration, format string, args ...any) {
 	defer p.mu.Unlock()
 	if p.terminal != nil && time.Since(p.shown) >= atMostEvery {
 		p.shown = time.Now()
-		// With wrapping off, the terminal cuts the line to its width.
-		fmt.Fprintf(p.terminal, "\r\x1b[K\x1b[?7l%s\x1b[?7h", fmt.Sprintf(format, args...))
+		// A line that wraps cannot be written over.
+		width, _, _ := term.GetSize(int(p.terminal.Fd()))
+		fmt.Fprintf(p.terminal, "\r\x1b[K%.*s", cmp.Or(width, 80)-1, fmt.Sprintf(format, args...))
 	}
 }
 
