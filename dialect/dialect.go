@@ -27,8 +27,8 @@ type Definition interface {
 	Line(field string) int
 }
 
-// Load finds the tasks in a file, whose format it knows by the content. Its error means that the file holds none; a task
-// that is wrong is still listed, and has problems.
+// Load finds the tasks in a file, whose format it knows by the content. Its error means that the file holds none.
+// A task that is wrong is still listed, and has problems.
 func Load(data []byte) ([]Definition, error) {
 	if bpmn.Is(data) {
 		return loadBPMN(data)
@@ -60,7 +60,7 @@ func loadBPMN(data []byte) ([]Definition, error) {
 	return all, nil
 }
 
-// Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of an invalid task's problems.
+// Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of a task's problems.
 func Compile(exec *task.Executor, d Definition, vars map[string]any) (compiled *task.Compiled, err error) {
 	spec, err := d.Bind(vars)
 	if err == nil {

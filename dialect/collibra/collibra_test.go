@@ -101,7 +101,7 @@ func TestErrorsAreToldApart(t *testing.T) {
 		collibra.ErrUnsupportedRequestFormat, collibra.ErrConnectionNotProvided, collibra.ErrConnectionNotFound,
 		collibra.ErrSending, collibra.ErrTimeout, collibra.ErrResponseSizeExceeded,
 	}
-	ok := tasktest.Status(200)
+	ok, full := tasktest.Status(200), strings.Repeat("x", 100<<10)
 	for name, c := range map[string]struct {
 		p        properties
 		reply    tasktest.Reply
@@ -118,8 +118,8 @@ func TestErrorsAreToldApart(t *testing.T) {
 		"another method":  {properties{Method: "HEAD"}, ok, task.ErrInvalid, 0},
 		"no answer":       {properties{}, tasktest.Drop(), all[3], 1},
 		"too slow":        {properties{}, ok.After(10*time.Second + time.Millisecond), all[4], 1},
-		"too large":       {properties{}, tasktest.Text(200, strings.Repeat("x", 100<<10+1)), all[5], 1},
-		"at the limits":   {properties{}, tasktest.Text(200, strings.Repeat("x", 100<<10)).After(9 * time.Second), nil, 1},
+		"too large":       {properties{}, tasktest.Text(200, full+"x"), all[5], 1},
+		"at the limits":   {properties{}, tasktest.Text(200, full).After(9 * time.Second), nil, 1},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			api := tasktest.New(t, c.reply)

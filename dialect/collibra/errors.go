@@ -44,7 +44,8 @@ func (t *Task) refusals(spec task.Spec, vars map[string]any) (all []*task.Error)
 	const supported = "is an unsupported request format; send XML, JSON or plain text"
 	for _, template := range activity.HeaderValues(spec.Request, "Content-Type") {
 		if contentType := render(template, vars); !isSupported(contentType) {
-			refuse(task.ErrInvalid, ErrUnsupportedRequestFormat, "Headers", fmt.Sprintf("%.80q %s", contentType, supported))
+			message := fmt.Sprintf("%.80q %s", contentType, supported)
+			refuse(task.ErrInvalid, ErrUnsupportedRequestFormat, "Headers", message)
 		}
 	}
 	if spec.Request.Body != nil && isBinary(vars[strings.Trim(t.properties.Body, "$#{} \t\r\n")]) {

@@ -39,7 +39,14 @@ func BenchmarkBindAndCompile(b *testing.B) {
 	v := vars{"id": 7000, "trace": "t", "customer": vars{"name": "Ada"}, "total": 12.5, "method": "PUT"}
 	for name, f := range map[string]fields{"typical": typical, "bound settings": bound} {
 		call := load(b, service("call", f))
-		b.Run(name, func(b *testing.B) {
+		b.Run(name+"/Bind", func(b *testing.B) {
+			for b.Loop() {
+				if _, err := call.Bind(v); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+		b.Run(name+"/Bind and Compile", func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				spec, err := call.Bind(v)

@@ -3,7 +3,6 @@ package flowable_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 
@@ -29,12 +28,14 @@ func ExampleLoad() {
   </process>
 </definitions>`))
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	vars := map[string]any{"shop": shop.URL, "item": "nuts&bolts"}
 	spec, err := tasks[0].Bind(vars)
 	if err != nil {
-		log.Fatal(err)
+		fmt.Println(err)
+		return
 	}
 	result, err := task.Execute(context.Background(), spec, vars)
 	fmt.Println(result.Variables, err)

@@ -21,22 +21,24 @@ type (
 )
 
 func process(tasks ...string) []byte {
-	return []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:f="http://flowable.org/bpmn" ` +
-		`xmlns:a="http://activiti.org/bpmn" xmlns:x="urn:other"><process id="p">` + strings.Join(tasks, "\n") +
-		`</process></definitions>`)
+	return []byte(`<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:x="urn:other" ` +
+		`xmlns:f="http://flowable.org/bpmn" xmlns:a="http://activiti.org/bpmn"><process id="p">` +
+		strings.Join(tasks, "\n") + `</process></definitions>`)
 }
 
 // service writes a task whose fields are expressions. By default it is a GET.
 func service(id string, given fields, extensions ...string) string {
 	all := fields{"requestMethod": "GET", "requestUrl": "https://api.test/"}
 	maps.Copy(all, given)
-	text := fmt.Sprintf(`<serviceTask id=%q f:type="http" f:skipExpression="%s"><extensionElements>`,
+	var text strings.Builder
+	fmt.Fprintf(&text, `<serviceTask id=%q f:type="http" f:skipExpression="%s"><extensionElements>`,
 		id, html.EscapeString(all["skipExpression"]))
 	delete(all, "skipExpression")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		text += fmt.Sprintf("\n<f:field name=%q><f:expression>%s</f:expression></f:field>", name, html.EscapeString(all[name]))
+		fmt.Fprintf(&text, "\n<f:field name=%q><f:expression>%s</f:expression></f:field>",
+			name, html.EscapeString(all[name]))
 	}
-	return text + strings.Join(extensions, "") + "</extensionElements></serviceTask>"
+	return text.String() + strings.Join(extensions, "") + "</extensionElements></serviceTask>"
 }
 
 func load(t testing.TB, service string) *flowable.Task {

@@ -38,7 +38,8 @@ func TestEveryFormOfAFieldGivesAReadableSpec(t *testing.T) {
 	assert.JSONEq(t, `{
 		"id": "old", "name": "Old", "documentation": "Asks.", "timeout": "5s",
 		"request": {
-			"method": "POST", "url": "https://api.test/${splice(id)}?q=${q}", "authorization": "${token}", "body": "$${kept}"
+			"method": "POST", "url": "https://api.test/${splice(id)}?q=${q}",
+			"authorization": "${token}", "body": "$${kept}"
 		},
 		"status": {"complete": "any"}, "result": {"format": "text"}
 	}`, string(text))
@@ -49,7 +50,9 @@ func TestTheEnginesPartsAreNotes(t *testing.T) {
 	f := load(t, everyForm).Check(executor(t, tasktest.New(t)))
 	assert.Empty(t, f.Problems)
 	require.Len(t, f.Notes, 3)
-	for i, want := range []string{"requestBody (line 6)", "executionListener (line 10)", "failedJobRetryTimeCycle (line 11)"} {
+	for i, want := range []string{
+		"requestBody (line 6)", "executionListener (line 10)", "failedJobRetryTimeCycle (line 11)",
+	} {
 		assert.Contains(t, f.Notes[i].String(), want)
 	}
 }
@@ -57,7 +60,8 @@ func TestTheEnginesPartsAreNotes(t *testing.T) {
 func TestCheckListsVariablesWithoutHavingThem(t *testing.T) {
 	f := load(t, service("call", fields{
 		"requestMethod": "${method}", "requestUrl": "${url}/${execution.id}", "requestHeaders": "${headers}",
-		"requestBody": "${execution.getVariable('body')}", "requestTimeout": "${limits.ms}", "skipExpression": "${empty in}",
+		"requestBody": "${execution.getVariable('body')}", "requestTimeout": "${limits.ms}",
+		"skipExpression": "${empty in}",
 	})).Check(executor(t, tasktest.New(t)))
 
 	assert.Equal(t, task.Findings{
@@ -81,7 +85,9 @@ func TestProblemsNameTheElementAndLeaveOtherTasksAlone(t *testing.T) {
 		`requestTimeout (line 3): "5s" is not`:        service("a", fields{"requestTimeout": "5s"}),
 		`failStatusCodes (line 2): "40" is not`:       service("a", fields{"failStatusCodes": "40"}),
 		"skipExpression (line 1): want one":           service("a", fields{"skipExpression": "done"}),
-		"requestBody (line 2): the body is not JSON":  service("a", fields{"requestMethod": "PUT", "requestBody": `{"a": "${a}",}`}),
+		"requestBody (line 2): the body is not JSON": service("a", fields{
+			"requestMethod": "PUT", "requestBody": `{"a": "${a}",}`,
+		}),
 	} {
 		tasks, err := flowable.Load(process(wrong, service("b", nil)))
 		require.NoError(t, err)

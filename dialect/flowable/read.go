@@ -24,7 +24,7 @@ var fieldNames = []string{
 // foreign gives, for the elements and fields that change what a task does and cannot be carried over, the reason.
 var foreign = map[string]string{
 	"httpRequestHandler":        "a Java or script handler cannot be carried over; say in the fields what to send",
-	"httpResponseHandler":       "a Java or script handler cannot be carried over; read the stored response in a later step",
+	"httpResponseHandler":       "a Java or script handler cannot be carried over; read the response in a later step",
 	"httpActivityBehaviorClass": "a Java class that replaces the task cannot be carried over",
 	"mapException":              "Java exceptions cannot be mapped; list the statuses in handleStatusCodes",
 }
@@ -108,7 +108,8 @@ func valueOf(e *bpmn.Element) activity.Field {
 	}
 	for _, name := range []string{"expression", "string"} {
 		if child := e.Child(name); child != nil && strings.TrimSpace(child.Text) != "" {
-			return activity.Field{Value: strings.TrimSpace(child.Text), IsExpression: name == "expression", Line: e.Line}
+			value := strings.TrimSpace(child.Text)
+			return activity.Field{Value: value, IsExpression: name == "expression", Line: e.Line}
 		}
 	}
 	return activity.Field{Line: e.Line}

@@ -34,17 +34,18 @@ func TestValuesInAURL(t *testing.T) {
 
 func TestValuesInABody(t *testing.T) {
 	for body, want := range map[string]string{
-		`{"a": "${text}", "b": ${json}, "c": ${text}}`:         `{"a": "x&y=\"z\"", "b": {"k": [1]}, "c": "x&y=\"z\""}`,
-		`{'n': ${n}, 'o': ${order}, 'p': ${order.toString()}}`: `{"n": 4, "o": {"z":1.10,"a":null}, "p": {"z":1.10,"a":null}}`,
-		`{"a": "\"${none}", "b": ${none}, "c": ${order.no}}`:   `{"a": "\"", "b": null, "c": null}`,
-		`{"a": "${text.replace('"', '\\"')}"}`:                 `{"a": "x&y=\"z\""}`,
-		`{"a": 1${n == 4 ? ', "b": 2' : ''}}`:                  `{"a": 1, "b": 2}`,
-		`{"price": "$${n}", "kept": "\${n} ${again}"}`:         `{"price": "$4", "kept": "${n} ${n}"}`,
-		`<a>${text.replace('&', '&amp;')}</a>`:                 `<a>x&amp;y=&#34;z&#34;</a>`,
-		`[alert] ${text}`:                                      `[alert] x&y="z"`,
-		`[${n}, ${json}]`:                                      `[4, {"k": [1]}]`,
-		`${json}`:                                              `{"k": [1]}`,
-		`${none}`:                                              ``,
+		`{"a": "${text}", "b": ${json}, "c": ${text}}`:       `{"a": "x&y=\"z\"", "b": {"k": [1]}, "c": "x&y=\"z\""}`,
+		`{'n': ${n}, 'o': ${order}}`:                         `{"n": 4, "o": {"z":1.10,"a":null}}`,
+		`[${order.toString()}]`:                              `[{"z":1.10,"a":null}]`,
+		`{"a": "\"${none}", "b": ${none}, "c": ${order.no}}`: `{"a": "\"", "b": null, "c": null}`,
+		`{"a": "${text.replace('"', '\\"')}"}`:               `{"a": "x&y=\"z\""}`,
+		`{"a": 1${n == 4 ? ', "b": 2' : ''}}`:                `{"a": 1, "b": 2}`,
+		`{"price": "$${n}", "kept": "\${n} ${again}"}`:       `{"price": "$4", "kept": "${n} ${n}"}`,
+		`<a>${text.replace('&', '&amp;')}</a>`:               `<a>x&amp;y=&#34;z&#34;</a>`,
+		`[alert] ${text}`:                                    `[alert] x&y="z"`,
+		`[${n}, ${json}]`:                                    `[4, {"k": [1]}]`,
+		`${json}`:                                            `{"k": [1]}`,
+		`${none}`:                                            ``,
 	} {
 		assert.Equal(t, want, sent(t, fields{"requestMethod": "POST", "requestBody": body}, values).Body, body)
 	}
@@ -81,7 +82,7 @@ func TestHeaders(t *testing.T) {
 
 func TestNothingIsSentWithABadValue(t *testing.T) {
 	for want, f := range map[string]fields{
-		`no variable "nmae"`:                               {"requestUrl": "https://api.test/?a=${none}&b=${nmae}"},
+		`no variable "typo"`:                               {"requestUrl": "https://api.test/?a=${none}&b=${typo}"},
 		`no variable "ordr"`:                               {"requestUrl": "https://api.test/?a=${ordr.id}"},
 		`requestMethod (line 2): no variable "verb"`:       {"requestMethod": "${verb}"},
 		`requestMethod (line 2): a method is required`:     {"requestMethod": "${none}"},

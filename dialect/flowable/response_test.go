@@ -19,15 +19,15 @@ func TestStatusLists(t *testing.T) {
 		fields fields
 		want   task.Outcome
 	}{
-		"any status completes":       {500, nil, task.Completed},
-		"fail":                       {503, fields{"failStatusCodes": "400, 5XX"}, task.Failed},
-		"handle beats fail":          {404, fields{"failStatusCodes": "404", "handleStatusCodes": "4XX"}, task.Handled},
-		"2XX is never listed":        {200, fields{"failStatusCodes": "2XX, 404"}, task.Completed},
-		"the rest of that list is":   {404, fields{"failStatusCodes": "2XX, 404"}, task.Failed},
-		"a listed 3XX is followed":   {302, fields{"handleStatusCodes": "3XX"}, task.Completed},
-		"unless that is disallowed":  {302, fields{"handleStatusCodes": "3XX", "disallowRedirects": "TRUE"}, task.Handled},
-		"an unlisted 3XX completes":  {302, fields{"disallowRedirects": "${true}"}, task.Completed},
-		"handled is never swallowed": {404, fields{"handleStatusCodes": "404", "ignoreException": "true"}, task.Handled},
+		"any status completes":   {500, nil, task.Completed},
+		"fail":                   {503, fields{"failStatusCodes": "400, 5XX"}, task.Failed},
+		"handle beats fail":      {404, fields{"failStatusCodes": "404", "handleStatusCodes": "4XX"}, task.Handled},
+		"2XX is never listed":    {200, fields{"failStatusCodes": "2XX, 404"}, task.Completed},
+		"the rest of it is":      {404, fields{"failStatusCodes": "2XX, 404"}, task.Failed},
+		"listed 3XX is followed": {302, fields{"handleStatusCodes": "3XX"}, task.Completed},
+		"unless disallowed":      {302, fields{"handleStatusCodes": "3XX", "disallowRedirects": "TRUE"}, task.Handled},
+		"unlisted 3XX completes": {302, fields{"disallowRedirects": "${true}"}, task.Completed},
+		"handled is not ignored": {404, fields{"handleStatusCodes": "404", "ignoreException": "true"}, task.Handled},
 	} {
 		api := tasktest.New(t, tasktest.Status(c.status).Header("Location", "/next")).On("/next", tasktest.Status(200))
 		result, _ := run(t, api, c.fields, nil)
@@ -42,9 +42,11 @@ func TestStoredVariables(t *testing.T) {
 		want   vars
 	}{
 		"text by default": {nil, vars{"callResponseBody": body}},
-		"JSON":            {fields{"saveResponseVariableAsJson": "true"}, vars{"callResponseBody": json.RawMessage(body)}},
-		"prefix":          {fields{"resultVariablePrefix": "p${n}"}, vars{"p4ResponseBody": body}},
-		"name":            {fields{"resultVariablePrefix": "p", "responseVariableName": "out"}, vars{"out": body}},
+		"JSON": {
+			fields{"saveResponseVariableAsJson": "true"}, vars{"callResponseBody": json.RawMessage(body)},
+		},
+		"prefix": {fields{"resultVariablePrefix": "p${n}"}, vars{"p4ResponseBody": body}},
+		"name":   {fields{"resultVariablePrefix": "p", "responseVariableName": "out"}, vars{"out": body}},
 		"ignored": {
 			fields{"ignoreException": "true", "failStatusCodes": "5XX"},
 			vars{"callResponseBody": body, "callErrorMessage": "HTTP500"},
@@ -69,7 +71,8 @@ func TestSavedDetails(t *testing.T) {
 	})
 	assert.Contains(t, result.Variables["callResponseHeaders"], "Content-Type: text/plain")
 	assert.ElementsMatch(t, []string{
-		"callResponseBody", "callResponseStatusCode", "callResponseReason", "callResponseProtocol", "callResponseHeaders",
+		"callResponseBody", "callResponseStatusCode", "callResponseReason", "callResponseProtocol",
+		"callResponseHeaders",
 	}, result.Transient)
 }
 

@@ -37,13 +37,14 @@ func (t *Task) build(given binding) (task.Spec, []task.Problem) {
 			b.values[name] = strings.TrimSpace(text)
 		}
 	}
+	rules := status.Rules{Complete: status.Any, Handle: b.statuses(HandleCodes), Fail: b.statuses(FailCodes)}
 	spec := task.Spec{
 		ID:                notInID.ReplaceAllString(t.source.ID, "_"),
 		Name:              t.source.Name,
 		Documentation:     t.source.Documentation,
 		Connection:        b.values[Connection],
 		Request:           b.request(),
-		Status:            status.Rules{Complete: status.Any, Handle: b.statuses(HandleCodes), Fail: b.statuses(FailCodes)},
+		Status:            rules,
 		Result:            b.result(),
 		Timeout:           b.timeout(),
 		DisallowRedirects: b.flag(DisallowRedirects),
@@ -102,7 +103,9 @@ func (b *builder) result() task.Output {
 	if b.flag(Transient) {
 		prefix := cmp.Or(out.Prefix, b.source.ID) + "Response"
 		if out.Transient = []string{cmp.Or(out.Variable, prefix+"Body")}; out.SaveResponse {
-			out.Transient = append(out.Transient, prefix+"StatusCode", prefix+"Reason", prefix+"Protocol", prefix+"Headers")
+			for _, detail := range []string{"StatusCode", "Reason", "Protocol", "Headers"} {
+				out.Transient = append(out.Transient, prefix+detail)
+			}
 		}
 	}
 	return out

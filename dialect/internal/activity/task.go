@@ -145,7 +145,8 @@ func (t *Task) Check(exec *task.Executor) task.Findings {
 	})
 	f.Problems, f.Notes = byLine(f.Problems, t.source.Problems), byLine(f.Notes, t.source.Notes)
 	if t.body.spell(nil) != "" && t.spec.Request.Body == nil {
-		f.Notes = byLine(f.Notes, []task.Problem{t.problemf(Body, "the body is not sent with %s", t.spec.Request.Method)})
+		dropped := t.problemf(Body, "the body is not sent with %s", t.spec.Request.Method)
+		f.Notes = byLine(f.Notes, []task.Problem{dropped})
 	}
 	f.Variables = t.variables(f.Variables)
 	return f
@@ -160,7 +161,9 @@ func byLine(a, b []task.Problem) []task.Problem {
 // variables adds to those that the Spec reads the ones that are read to build it.
 func (t *Task) variables(ofSpec []string) []string {
 	// The id of the execution is no variable. Where more of it is read, a probe needs it.
-	names := slices.DeleteFunc(ofSpec, func(name string) bool { return name == "execution" || name == olderSkipEnabled })
+	names := slices.DeleteFunc(ofSpec, func(name string) bool {
+		return name == "execution" || name == olderSkipEnabled
+	})
 	for _, p := range t.probes {
 		if slices.Contains(p.Needs, "execution") {
 			names = append(names, "execution")

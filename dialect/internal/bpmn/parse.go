@@ -100,7 +100,7 @@ func readTree(decoder *xml.Decoder) (*Element, error) {
 			case len(open) > document.MaxDepth:
 				return nil, fmt.Errorf("elements are nested deeper than the limit of %d", document.MaxDepth)
 			case len(open) == 1 && file.Children != nil:
-				return nil, fmt.Errorf("<%s> follows the end of the root element; a file has one root", token.Name.Local)
+				return nil, fmt.Errorf("<%s> follows the end of the root element; remove it", token.Name.Local)
 			}
 			e := &Element{Name: token.Name, Attrs: token.Attr, Line: line}
 			top.Children = append(top.Children, e)

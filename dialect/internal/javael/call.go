@@ -108,7 +108,7 @@ func (p *parser) ofExecution() term {
 		args := p.arguments()
 		property, isGetter := strings.CutPrefix(name, "get")
 		switch {
-		case len(args) == 1 && slices.Contains([]string{"getVariable", "getVariableLocal", "getTransientVariable"}, name):
+		case len(args) == 1 && slices.Contains(variableGetters, name):
 			return variableNamed(args[0])
 		case len(args) == 1 && (name == "hasVariable" || name == "hasVariableLocal"):
 			return group(boolean, "%s in keys(vars)", args[0])
@@ -131,6 +131,7 @@ func (p *parser) ofExecution() term {
 }
 
 var (
+	variableGetters  = []string{"getVariable", "getVariableLocal", "getTransientVariable"}
 	variablePrefixes = []string{"variables", "vars", "var"}
 
 	comparisons = map[string]string{

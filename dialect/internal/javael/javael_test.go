@@ -52,9 +52,11 @@ func TestExpressionsGiveWhatTheyGiveInJava(t *testing.T) {
 			`execution.getVariable('absent') == 'x'`, `list.isEmpty()`, `false && absent`,
 		},
 		`7`: {
-			`n`, `1 + 2 * 3`, `10 - 2 - 1`, `14 div 2`, `15 mod 8`, `-(-n)`, `digits + none`, `007`, `.7e1 + 0`, `n+1-1`,
+			`n`, `1 + 2 * 3`, `10 - 2 - 1`, `14 div 2`, `15 mod 8`, `-(-n)`, `digits + none`, `007`, `.7e1 + 0`,
+			`n+1-1`,
 			`yes ? n : 0`, `none ? 1 : blank ? 2 : n`, `digits.asInt()`, `vars:getOrDefault(absent, 7)`, `vars:get(n)`,
-			`execution.getVariable("n")`, `execution.variables.n`, `NOT + $x + count + order.in`, `order.getOrDefault('no', 7)`,
+			`execution.getVariable("n")`, `execution.variables.n`, `NOT + $x + count + order.in`,
+			`order.getOrDefault('no', 7)`,
 		},
 		`"x"`: {
 			`order.lines[0].sku`, `order['lines'][0]["sku"]`, `order.get('lines').get(0).path('sku').asText()`,
@@ -84,10 +86,11 @@ func TestExpressionsGiveWhatTheyGiveInJava(t *testing.T) {
 
 func TestAMistypedVariableIsAnError(t *testing.T) {
 	for _, source := range []string{
-		`nmae`, `nmae.a == 1`, `nmae ? 1 : 2`, `nmae > 1`, `nmae + 1`, `nmae == name`, `name.concat(nmae)`, `nmae.size()`,
+		`typo`, `typo.a == 1`, `typo ? 1 : 2`, `typo > 1`, `typo + 1`, `typo == name`, `name.concat(typo)`,
+		`typo.size()`,
 	} {
 		_, err := evaluate(t, source)
-		assert.ErrorContains(t, err, `no variable "nmae"`, source)
+		assert.ErrorContains(t, err, `no variable "typo"`, source)
 	}
 }
 

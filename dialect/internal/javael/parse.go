@@ -15,8 +15,8 @@ const (
 )
 
 var (
-	nextToken = regexp.MustCompile(`^(?s)\s*('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|` +
-		`[\pL_$][\pL\pN_$]*|[=!<>]=|&&|\|\||\S)`)
+	nextToken = regexp.MustCompile(`^(?s)\s*('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` +
+		`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[\pL_$][\pL\pN_$]*|[=!<>]=|&&|\|\||\S)`)
 	isName   = regexp.MustCompile(`^[\pL_$]`).MatchString
 	isNumber = regexp.MustCompile(`^\.?\d`).MatchString
 	unescape = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`).Replace

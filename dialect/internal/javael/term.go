@@ -26,7 +26,7 @@ type term struct {
 	grouped bool   // code is in brackets
 	kind    kind
 	literal *string // the value, if it was typed
-	// path spells a variable or a field of one as people write it. It is quicker than code, and fails on a missing field.
+	// path spells a variable or a field of one as people write it. Unlike code, it fails on a missing field.
 	path     string
 	optional bool // the path's variable may be absent
 
