@@ -21,7 +21,9 @@ type Error struct {
 	Kind Kind
 	// Temporary says that trying again later may help.
 	Temporary bool
-	Err       error
+	// Unknown says that no connection has the name, as against one whose secret is not found.
+	Unknown bool
+	Err     error
 }
 
 func (e *Error) Error() string { return e.Err.Error() }
@@ -31,7 +33,7 @@ func (e *Error) Unwrap() error { return e.Err }
 // newError makes an Error of one whose text others had a hand in.
 func newError(kind Kind, temporary bool, err error, secrets []string) *Error {
 	text := strings.Join(strings.Fields(redact.Text(err.Error(), secrets)), " ")
-	return &Error{kind, temporary, reworded{text, err}}
+	return &Error{Kind: kind, Temporary: temporary, Err: reworded{text, err}}
 }
 
 type reworded struct {

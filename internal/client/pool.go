@@ -105,7 +105,7 @@ type anySigner struct{ connection.Signer }
 func (p *Pool) resolve(ctx context.Context, name string) (connection.Connection, error) {
 	if p.options.Connections == nil {
 		err := fmt.Errorf("%w, as no connections are configured", connection.ErrNotFound)
-		return connection.Connection{}, connectionError(name, false, err)
+		return connection.Connection{}, unknownConnection(name, err)
 	}
 	conn, err := p.options.Connections.Resolve(ctx, name)
 	switch {
@@ -120,6 +120,7 @@ func (p *Pool) resolve(ctx context.Context, name string) (connection.Connection,
 				last.client.transport.closeIdle()
 			}
 		}
+		return conn, unknownConnection(name, err)
 	}
 	return conn, connectionError(name, isOutage(err), err)
 }
@@ -131,6 +132,12 @@ func isOutage(err error) bool {
 
 func connectionError(name string, temporary bool, err error) *Error {
 	return newError(Connection, temporary, fmt.Errorf("connection %q: %w", name, err), nil)
+}
+
+func unknownConnection(name string, err error) *Error {
+	unknown := connectionError(name, false, err)
+	unknown.Unknown = true
+	return unknown
 }
 
 // Close ends background work and closes every socket, which fails the requests that are still under way.

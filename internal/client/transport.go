@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+	"golang.org/x/net/http2"
 
 	"github.com/httptask/httptask/connection"
 	"github.com/httptask/httptask/internal/origin"
@@ -156,13 +157,12 @@ func (t *transport) open(r route, proxy *url.URL) *http.Transport {
 			d.handshakes++
 		}
 	}
-	return &http.Transport{
+	next := &http.Transport{
 		DialContext:            d.dial,
 		Proxy:                  http.ProxyURL(proxy),
 		OnProxyConnectResponse: explainTunnel,
 		TLSClientConfig:        t.tls.config(r),
 		TLSHandshakeTimeout:    longestConnect,
-		ForceAttemptHTTP2:      true, // A dialler or a TLS configuration of one's own turns it off.
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
 		DisableCompression:     true,
 		MaxIdleConns:           maxIdle,
@@ -170,6 +170,10 @@ func (t *transport) open(r route, proxy *url.URL) *http.Transport {
 		IdleConnTimeout:        idleTimeout,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 	}
+	// The HTTP/2 inside Go 1.26's net/http sends any request again, a POST too, when its stream is reset with
+	// PROTOCOL_ERROR, though the server may have acted on it. That of x/net does not.
+	_ = http2.ConfigureTransport(next) //nolint:staticcheck // See above. It fails only if it is called twice.
+	return next
 }
 
 // explainTunnel names the proxy as the one that refused. net/http's own error is a bare "Forbidden".
