@@ -3,13 +3,12 @@ package collibra
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/httptask/httptask/connection"
 	"github.com/httptask/httptask/dialect/internal/activity"
 	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/internal/client"
 	"github.com/httptask/httptask/internal/media"
 	"github.com/httptask/httptask/task"
 )
@@ -78,12 +77,9 @@ func isBinary(value any) bool {
 	return false
 }
 
-// secretReference matches a secret as an error names it: {env: NAME}.
-var secretReference = regexp.MustCompile(`: \{\S+: `)
-
 // markUnknownConnection tells a connection that does not exist from one whose secret does not.
 func markUnknownConnection(err *task.Error) {
-	if errors.Is(err, connection.ErrNotFound) && err.Field == "" && !secretReference.MatchString(err.Message) {
+	if cause, ok := errors.AsType[*client.Error](err); ok && cause.Unknown {
 		err.Cause = fmt.Errorf("%w: %w", ErrConnectionNotFound, err.Cause)
 	}
 }
