@@ -30,11 +30,12 @@ func (r *run) secretNames() []string {
 	return append(sortedKeys(r.in.Secrets), r.client.SecretNames()...)
 }
 
-// hideCredentials has header values redacted, both whole and without a scheme such as Bearer.
+// hideCredentials has header values redacted: whole, after a scheme such as Bearer, and after a name such as key=.
 func (r *run) hideCredentials(values []string) {
 	for _, value := range values {
 		_, credentials, _ := strings.Cut(value, " ")
-		r.secrets = append(r.secrets, value, strings.TrimSpace(credentials))
+		_, named, _ := strings.Cut(strings.TrimRight(value, "="), "=")
+		r.secrets = append(r.secrets, value, strings.TrimSpace(credentials), strings.Trim(named, `"`))
 	}
 }
 

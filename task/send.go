@@ -193,6 +193,10 @@ func (x *exchange) failure(m *message, err error) *Error {
 	default:
 		failed.Retryable = harmless
 	}
+	if failed.Kind != ErrBlocked {
+		// Redaction comes first, because a secret that has lost its middle is no longer found.
+		failed.Message = foreignText.ReplaceAllString(x.redact(failed.Message), "…")
+	}
 	failed.Message = describe(m.method, m.url) + ": " + failed.Message
 	if !harmless && x.delivery == Unknown {
 		failed.Message += "; the request may have arrived, so it was not sent again"
@@ -200,8 +204,8 @@ func (x *exchange) failure(m *message, err error) *Error {
 	return failed
 }
 
-// quoted matches what net/http quotes in its errors: a URL with its query, or bytes that the server sent.
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+// foreignText matches a query, and what net/http quotes in its errors: a URL, or bytes that the server sent.
+var foreignText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\?\S+`)
 
 var clientKinds = [...]Kind{client.Connection: ErrConnection, client.Auth: ErrAuth, client.Blocked: ErrBlocked}
 
@@ -216,7 +220,7 @@ func transportFailure(ctx context.Context, err error) *Error {
 	case context.DeadlineExceeded:
 		return &Error{Kind: ErrTimeout, Message: "the caller's deadline passed", Cause: ctx.Err()}
 	}
-	failed := &Error{Kind: ErrSend, Message: quoted.ReplaceAllString(err.Error(), `"…"`), Cause: err}
+	failed := &Error{Kind: ErrSend, Message: err.Error(), Cause: err}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		failed.Kind = ErrTimeout
 	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
