@@ -1,0 +1,111 @@
+package temporal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/httptask/httptask/task"
+)
+
+// These names, and the JSON of the types in this file, are stored in histories that outlive a release.
+const (
+	planActivity   = "httptask.plan"
+	startActivity  = "httptask.start"
+	resumeActivity = "httptask.resume"
+	cancelActivity = "httptask.cancel"
+	waitWorkflow   = "httptask.wait"
+	callbackSignal = "httptask.callback"
+)
+
+// plan is what workflow code must know of a task, and only a worker's executor can tell.
+type plan struct {
+	StepKey string `json:"stepKey,omitempty"`
+	// Reads names the variables that the task reads, unless it ReadsAll.
+	Reads    []string `json:"reads,omitempty"`
+	ReadsAll bool     `json:"readsAll,omitempty"`
+	// MaxSize is the room in a payload, in bytes.
+	MaxSize int         `json:"maxSize,omitempty"`
+	Refusal *task.Error `json:"refusal,omitempty"`
+}
+
+// visit is one run of a task: the input of each activity.
+type visit struct {
+	Spec        task.Spec `json:"spec"`
+	Vars        values    `json:"vars,omitempty"`
+	ExecutionID string    `json:"executionId"`
+	StepKey     string    `json:"stepKey"`
+	// State is the poller's, as text, because the converter would respell JSON.
+	State string `json:"state,omitempty"`
+}
+
+func (v visit) input() task.Input {
+	return task.Input{Vars: v.Vars.unpack(), ExecutionID: v.ExecutionID, StepKey: v.StepKey, MaskSecrets: true}
+}
+
+// after gives the visit from which a task goes on after a step.
+func (v visit) after(s step) visit {
+	v.Vars, v.State = only(v.Vars, s.Keep), s.State
+	return v
+}
+
+// waitID is the id of the workflow in which a task waits.
+func waitID(taskID, stepKey string) string { return "httptask-" + taskID + "-" + stepKey }
+
+// step is the output of each activity. The task goes on if it has a State.
+type step struct {
+	// Result has no Variables of its own, because they would not come back as they were.
+	Result    task.Result `json:"result"`
+	Variables values      `json:"variables,omitempty"`
+
+	State string `json:"state,omitempty"`
+	// Wait is the time until the next step. It is no instant, because the clocks of worker and server may differ.
+	Wait time.Duration `json:"wait,omitempty"`
+	// Keep names the variables that the next step needs besides the State.
+	Keep []string `json:"keep,omitempty"`
+	// Outage is for whoever reads the history.
+	Outage *task.Error `json:"outage,omitempty"`
+}
+
+func failed(delivery task.Delivery, err *task.Error) step {
+	return step{Result: task.Result{Outcome: task.Failed, Delivery: delivery, Error: err}}
+}
+
+func (s step) result() task.Result {
+	s.Result.Variables = s.Variables.unpack()
+	return s.Result
+}
+
+// applicationError is a task's error as Temporal knows errors.
+func applicationError(err *task.Error, detail any) error {
+	errorType := "httptask." + string(err.Kind)
+	if err.Handled {
+		errorType = err.Code
+	}
+	return sdk.NewApplicationErrorWithOptions(err.Message, errorType, sdk.ApplicationErrorOptions{
+		NonRetryable: err.Handled || !err.Retryable, NextRetryDelay: err.RetryAfter, Details: []any{detail},
+	})
+}
+
+// stepOf finds the step in the error of an activity. It finds none if the last attempt gave no answer.
+func stepOf(err error) (s step, ok bool) {
+	// A timeout has the failure of an earlier attempt as its cause.
+	if sdk.IsTimeoutError(err) {
+		return step{}, false
+	}
+	failure, ok := errors.AsType[*sdk.ApplicationError](err)
+	return s, ok && failure.Details(&s) == nil && s.Result.Error != nil
+}
+
+// checkSize gives an error if the JSON of payload, which is called what, is more than room bytes.
+func checkSize(payload any, room int, what, advice string) *task.Error {
+	text, _ := json.Marshal(payload) // its task has compiled, and its variables are packed
+	if len(text) <= room {
+		return nil
+	}
+	return &task.Error{Kind: task.ErrTooLarge, Message: fmt.Sprintf(
+		"%s would take %d bytes, and a Temporal payload has room for %d; %s", what, len(text), room, advice)}
+}
