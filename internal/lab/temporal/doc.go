@@ -1,0 +1,2 @@
+// Package temporal tests the Temporal adapter on a real server.
+package temporal
