@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/connections.schema.json
 connections:
   - name: shop
     host: https://shop.example.com/v1

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/task.schema.json
 id: createOrder
 connection: shop
 request:
