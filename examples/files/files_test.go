@@ -27,7 +27,8 @@ func TestTheFilesCreateAnOrder(t *testing.T) {
 	t.Setenv("SHOP_SECRET", "open-sesame")
 	api := tasktest.New(t).On("POST shop.example.com/v1/customers/77/orders", tasktest.JSON(201, `{"id": "A-1"}`))
 	api.OAuth2(tasktest.OAuth2Options{Path: "/token", ClientID: "order-process", ClientSecret: "open-sesame"})
-	exec, err := task.NewExecutor(task.Options{Connections: load(t, "connections.yaml", connection.Parse), Transport: api})
+	connections := load(t, "connections.yaml", connection.Parse)
+	exec, err := task.NewExecutor(task.Options{Connections: connections, Transport: api})
 	require.NoError(t, err)
 	defer exec.Close()
 	var vars map[string]any

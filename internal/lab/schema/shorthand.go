@@ -24,10 +24,9 @@ func (g generator) shorthand(t reflect.Type) Node {
 		set["maximum"] = 999
 		return suggest(oneOrList(set), "404, 409", "5XX", "500-504", "any")
 	case reflect.TypeFor[task.InputType]():
-		names := strings.Split("string|number|boolean|object|array", "|")
-		return suggest(Node{
-			"type": "string", "pattern": whole(`(` + anyCase("optional") + `\s+)?(` + anyCase(strings.Join(names, "|")) + `)`),
-		}, append(names, "optional string")...)
+		names := []string{"string", "number", "boolean", "object", "array"}
+		pattern := whole(`(` + anyCase("optional") + `\s+)?(` + anyCase(strings.Join(names, "|")) + `)`)
+		return suggest(Node{"type": "string", "pattern": pattern}, append(names, "optional string")...)
 	case reflect.TypeFor[task.Fields]():
 		return Node{"type": orNull("object"), "additionalProperties": oneOrList(scalar())}
 	case reflect.TypeFor[task.Headers]():
@@ -44,7 +43,9 @@ func (g generator) shorthand(t reflect.Type) Node {
 
 // reference allows any key, since an engine can install secret sources of its own.
 func reference() Node {
-	name := func(description string) Node { return Node{"type": "string", "minLength": 1, "description": description} }
+	name := func(description string) Node {
+		return Node{"type": "string", "minLength": 1, "description": description}
+	}
 	return Node{
 		"type": "object", "minProperties": 1, "maxProperties": 1,
 		"properties": Node{
