@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,10 @@ func checkAddress(template *expr.URL, hasConnection bool) error {
 		}
 		text = "http://host/" + text
 	}
-	_, err := parseAddress(text)
+	u, err := parseAddress(text)
+	if err == nil && slices.Contains(strings.Split(u.Path, "/"), "..") {
+		return errClimbs // typed beside an encoded slash, which in a value is only text
+	}
 	return err
 }
 

@@ -30,6 +30,7 @@ func TestAWrongTaskIsInvalidAndSendsNothing(t *testing.T) {
 		{`request: {url: "https://ann:pw@api.test"}`, "request.url", "connection"},
 		{`request: {url: "https://api.test/a/../b"}`, "request.url", `".."`},
 		{`request: {url: "https://api.test/a/%2e%2E/${b}"}`, "request.url", `".."`},
+		{`request: {url: "https://api.test/a/..%2Fb"}`, "request.url", `".."`},
 		{`request: {url: "https://api.test/${a"}`, "request.url", "never closed"},
 		{`request: {headers: {"X A": b}}`, "request.headers.X A", "name"},
 		{`request: {headers: {"X\nA": b}}`, "request.headers.X\nA", "name"},

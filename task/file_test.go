@@ -209,5 +209,5 @@ func TestAWriterThatFailsFailsTheTask(t *testing.T) {
 	_, closed := io.Pipe()
 	closed.Close()
 	res := newShop(t, tasktest.Text(200, "a")).runIn(t.Context(), get(home), task.Input{Output: closed})
-	assert.ErrorIs(t, failed(t, res, task.ErrResult), io.ErrClosedPipe)
+	assert.ErrorIs(t, failed(t, res, task.ErrResult).Cause, io.ErrClosedPipe)
 }

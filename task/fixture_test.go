@@ -119,11 +119,11 @@ func completed(t *testing.T, res task.Result) vars {
 	return res.Variables
 }
 
-func failed(t *testing.T, res task.Result, kind task.Kind) *task.Error {
+func failed(t *testing.T, res task.Result, kind task.Kind) task.Error {
 	t.Helper()
 	require.ErrorIs(t, res.Err(), kind, "%+v", res)
 	require.Equal(t, task.Failed, res.Outcome)
-	return res.Error
+	return *res.Error
 }
 
 // ending gives a result in short: "completed", "handled HTTP409", "failed send" or "failed send retryable".

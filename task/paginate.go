@@ -71,6 +71,10 @@ func (r *run) paginate() {
 		}
 		if next == nil {
 			r.finish(p, err)
+			if r.task.spec.IgnoreErrors && r.result.Outcome == Failed && verdict == status.Complete {
+				// The task is about to complete, and this one good page would pass for the whole list.
+				delete(r.result.Variables, r.task.output.variable)
+			}
 			break
 		}
 		p = r.deliver(next, r.task.retry, g.left)

@@ -100,6 +100,13 @@ func TestAPartialListIsNeverASuccess(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredFailureStoresNoPageInPlaceOfTheList(t *testing.T) {
+	s := newShop(t, tasktest.JSON(200, `[1]`).Header("Link", `</2>; rel=next`))
+	res := s.run(file(t, `ignoreErrors: true, paginate: {items: response.body, next: response.links.next}`), nil)
+	assert.Equal(t, vars{"tErrorMessage": "paginate.next: page 2 points to a page that was fetched already"},
+		completed(t, res))
+}
+
 func TestLaterPagesKeepTheRequestAndNumberItsKey(t *testing.T) {
 	for _, query := range []string{`{}`, `{cursor: "${page.next}"}`} {
 		s := newShop(t, page(`[1]`, `"/2"`), page(`[2]`, `"/3"`), page(`[3]`, `null`))

@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -120,7 +121,7 @@ func (r *fileReader) Read(p []byte) (int, error) {
 		extra, extraErr := io.CopyN(io.Discard, r.content, 1)
 		r.read, err = r.read+extra, extraErr
 	}
-	if sized && (r.read > r.file.Size || r.read < r.file.Size && err == io.EOF) {
+	if sized && (r.read > r.file.Size || r.read < r.file.Size && errors.Is(err, io.EOF)) {
 		return 0, fmt.Errorf("the file %s does not have the size that was given for it", r.file.Name)
 	}
 	return n, err

@@ -113,7 +113,7 @@ func (r *run) deliver(m *message, retry retryPlan, limit Size) *reply {
 	}
 	if x.reply != nil {
 		r.observe(x.reply)
-		r.storeResponse(x.reply)
+		_ = r.storeResponse(x.reply) // the transport's error comes first
 	}
 	r.fail(x.err)
 	return nil

@@ -12,14 +12,11 @@ import (
 
 // finish sets the outcome of a judged response, and stores its variables.
 func (r *run) finish(p *reply, err *Error) {
-	if err == nil && r.task.job == nil && r.task.rules.Judge(p.Status) == status.Wait {
-		r.storeResponse(p)
-		return
-	}
-	if err == nil {
+	waits := r.task.job == nil && r.task.rules.Judge(p.Status) == status.Wait
+	if err == nil && !waits {
 		err = r.writeOutput(p)
 	}
-	if err == nil {
+	if err == nil && !waits {
 		err = r.extract(r.task.output.extract)
 	}
 	if err = cmp.Or(err, r.storeResponse(p)); err != nil {
@@ -27,9 +24,9 @@ func (r *run) finish(p *reply, err *Error) {
 			delete(r.result.Variables, e.name)
 		}
 		r.fail(err)
-		return
+	} else if !waits {
+		r.result.Outcome = Completed
 	}
-	r.result.Outcome = Completed
 }
 
 func (r *run) store(name string, value any) {

@@ -68,6 +68,13 @@ func TestAFailedExtractionNamesItsFieldAndSendsNothingAgain(t *testing.T) {
 	}
 }
 
+func TestAValueThatIsAlwaysStoredCannotGoMissingInSilence(t *testing.T) {
+	spec := file(t, `status: {wait: 202}, result: {always: {id: response.body.id}}`)
+	for status, want := range map[int]string{200: "failed result", 202: "failed result", 400: "failed status"} {
+		assert.Equal(t, want, ending(newShop(t, tasktest.JSON(status, `{}`)).run(spec, nil)))
+	}
+}
+
 func TestSavedDetails(t *testing.T) {
 	s := newShop(t, wire("HTTP/1.1 409 Taken\r\nSet-Cookie: a=1\r\nset-cookie: b=2, c\r\nContent-Length: 2\r\n\r\nno"))
 	res := s.run(file(t, `status: {handle: 409, fail: 5XX}, timeout: 2s,
