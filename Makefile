@@ -8,7 +8,7 @@ each = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module &&
 .PHONY: test lint vet bench soak fuzz
 
 test: ## Tests that need a server program skip, and name it, where it is missing.
-	$(call each,go test $(RACE) -p 2 -timeout 30m ./...)
+	$(call each,go test $(RACE) -count=1 -p 2 -timeout 30m ./...)
 
 vet:
 	$(call each,go build -o /dev/null ./... && go vet ./...)

@@ -95,6 +95,20 @@ func TestAParameterOfTheTokenRequestMayBePartOfTheLocation(t *testing.T) {
 	})
 }
 
+func TestAKeyInAHostThatComesFromASecretIsHidden(t *testing.T) {
+	const key = "T0kenOfAWebhook-0123456789"
+	t.Setenv("HOOK", "https://api.test/hooks/"+key)
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, status(202).Header("Location", "jobs/7"), status(400))
+		w.conn.Host = connection.Env("HOOK")
+		job := compile(t, byDefault)
+		step := w.start(job)
+		assertHides(t, step.State, key)
+		assert.Contains(t, w.finish(job, step).Error.Message, "/hooks/*****/jobs/7 answered 400")
+		assert.Equal(t, "/hooks/"+key+"/jobs/7", w.api.Last().Path)
+	})
+}
+
 func TestASecretThatCannotBePutBackIsNeitherStoredNorMangled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, tasktest.JSON(202, vars{"id": base64.StdEncoding.EncodeToString([]byte("7:s3cret-token"))}))

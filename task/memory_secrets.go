@@ -165,13 +165,7 @@ func (j *Job) credentials() (_ map[string]string, failed *Error) {
 	for _, name := range r.client.SecretNames() {
 		named["secret."+name], _ = r.client.Secret(name)
 	}
-	if name := r.task.spec.Connection; name != "" {
-		// A parameter of the token request, such as an account's id, may well be a part of the API's URLs.
-		conn, _ := r.executor.options.Connections.Resolve(ctx, name)
-		for param, value := range conn.Auth.Params {
-			named["param."+param] = string(value)
-		}
-	}
+	maps.Copy(named, r.client.Identifiers())
 	probe := &message{method: http.MethodGet, url: cmp.Or(r.client.Base(), &url.URL{})}
 	sent, shown := probe.request(ctx), probe.request(ctx)
 	r.client.Mask(shown)

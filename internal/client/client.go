@@ -19,12 +19,13 @@ import (
 //
 // It has no CloseIdleConnections on purpose: go-retryablehttp would call that after each failure.
 type Client struct {
-	entry   *entry                // nil without a connection
-	conn    connection.Connection // all literal
-	base    *url.URL
-	origins origin.Set
-	renewOn status.Matcher
-	secrets []string
+	entry    *entry                // nil without a connection
+	conn     connection.Connection // all literal
+	base     *url.URL
+	origins  origin.Set
+	renewOn  status.Matcher
+	secrets  []string
+	hostKeys []string // the secrets in the host's path
 
 	headers []header
 	signer  connection.Signer
@@ -35,10 +36,14 @@ type Client struct {
 }
 
 // newClient makes the client of a valid connection, with whatever still fits of the previous one, which may be nil.
-func (e *entry) newClient(conn connection.Connection, previous *Client) (*Client, error) {
+func (e *entry) newClient(conn connection.Connection, hostIsSecret bool, previous *Client) (*Client, error) {
 	c := &Client{entry: e, conn: conn, headers: headersOf(conn), secrets: secretsOf(conn), signer: conn.Auth.Signer}
 	// Validate has parsed each of these.
 	c.base, _ = origin.ParseURL(string(conn.Host))
+	if hostIsSecret {
+		c.hostKeys = keysIn(c.base)
+		c.secrets = append(c.secrets, c.hostKeys...)
+	}
 	c.renewOn, _ = cmp.Or(conn.Auth.RenewOn, "401").Parse()
 	c.origins = origin.Set{origin.Of(c.base)}
 	for _, text := range conn.Origins {

@@ -152,7 +152,8 @@ func (e *entry) read(ctx context.Context, d *description) (*Client, error) {
 	if last := e.last.Load(); last != nil {
 		previous = last.client
 	}
-	c, err := e.newClient(conn, previous)
+	_, _, hostIsSecret := d.conn.Host.Reference()
+	c, err := e.newClient(conn, hostIsSecret, previous)
 	if err != nil {
 		return nil, connectionError(name, false, err)
 	}

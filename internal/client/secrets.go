@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/httptask/httptask/connection"
@@ -35,6 +36,25 @@ func (c *Client) ownSecrets() []string {
 		return c.secrets
 	}
 	return slices.Concat(c.secrets, c.tokens.recent())
+}
+
+// Identifiers names the secrets that go out in no header, yet may well be a part of the API's URLs. The names are
+// stored in polling states.
+func (c *Client) Identifiers() map[string]string {
+	named := map[string]string{}
+	for name, value := range c.conn.Auth.Params {
+		named["param."+name] = string(value)
+	}
+	for i, key := range c.hostKeys {
+		named["host."+strconv.Itoa(i)] = key
+	}
+	return named
+}
+
+// keysIn gives the segments of a URL's path that are long enough to be a key, as in the URL of a webhook.
+func keysIn(u *url.URL) []string {
+	const shortestKey = 16
+	return slices.DeleteFunc(strings.Split(u.Path, "/"), func(segment string) bool { return len(segment) < shortestKey })
 }
 
 func secretsOf(conn connection.Connection) []string {
