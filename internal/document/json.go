@@ -17,10 +17,12 @@ type jsonReader struct {
 	tokens *json.Decoder
 	// start and end bound the last token, with the punctuation before it. line is the line on which it ends.
 	start, end, line int
+	// loose lets a key be repeated.
+	loose bool
 }
 
-func readJSON(text []byte) (*Node, error) {
-	r := jsonReader{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), line: 1}
+func readJSON(text []byte, loose bool) (*Node, error) {
+	r := jsonReader{text: text, tokens: json.NewDecoder(bytes.NewReader(text)), line: 1, loose: loose}
 	r.tokens.UseNumber()
 	return r.value(0)
 }
@@ -92,22 +94,25 @@ func (r *jsonReader) list(n *Node, depth int) error {
 
 func (r *jsonReader) object(n *Node, depth int) error {
 	n.Kind = Object
-	lines := map[string]int{}
+	places := map[string]int{}
 	for r.tokens.More() {
 		key, err := r.value(depth)
 		if err != nil {
 			return err
 		}
-		if first, repeated := lines[key.Text]; repeated {
+		place, repeated := places[key.Text]
+		if repeated && !r.loose {
 			line, column := position(r.text, r.start+bytes.IndexByte(r.text[r.start:], '"'))
-			return repeatedKey(line, column, first)
+			return repeatedKey(line, column, n.Members[place].Line)
 		}
-		lines[key.Text] = key.Line
 		value, err := r.value(depth)
 		if err != nil {
 			return err
 		}
-		n.Members = append(n.Members, Member{key.Text, key.Line, value})
+		if !repeated {
+			place, n.Members = len(n.Members), append(n.Members, Member{})
+		}
+		places[key.Text], n.Members[place] = place, Member{key.Text, key.Line, value}
 	}
 	return nil
 }

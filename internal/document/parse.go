@@ -29,13 +29,18 @@ var (
 //
 // In YAML an unquoted value is a number only if it is one in JSON, so 007, 0x1F, 12:30, dates and yes stay text. A
 // repeated key is an error in both formats. Errors name the line and quote nothing of the file, which may hold secrets.
-func Parse(data []byte) (*Node, error) {
+func Parse(data []byte) (*Node, error) { return parse(data, false) }
+
+// ParseLoose is like [Parse], but in JSON a repeated key replaces the earlier one, as most programs read it.
+func ParseLoose(data []byte) (*Node, error) { return parse(data, true) }
+
+func parse(data []byte, loose bool) (*Node, error) {
 	text, err := Text(data)
 	if err != nil {
 		return nil, err
 	}
 	if json.Valid(text) {
-		return readJSON(text)
+		return readJSON(text, loose)
 	}
 	root, err := loadYAML(text)
 	// YAML would make something of much broken JSON: "tru" a string, a lost value null, a comment part of a key.

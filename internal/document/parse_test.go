@@ -191,3 +191,10 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestParseLooseKeepsTheLastOfRepeatedKeys(t *testing.T) {
+	root, err := document.ParseLoose([]byte("{\"a\": 1, \"b\": 2,\n\"a\": 3}"))
+	require.NoError(t, err)
+	assert.Equal(t, `{"a":3,"b":2}`, string(root.JSON()))
+	assert.Equal(t, 2, root.LineOf("a"))
+}
