@@ -1,0 +1,177 @@
+package conductor
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/internal/document"
+	"github.com/httptask/httptask/task"
+)
+
+const storedResponse = "{statusCode: response.status, reasonPhrase: response.reason, " +
+	"headers: response.headers, body: response.body}"
+
+var (
+	coreKeys    = []string{"uri", "method", "headers", "body", "accept", "contentType", "connectionTimeOut", "readTimeOut"}
+	requestKeys = slices.Concat(coreKeys,
+		[]string{"connectTimeout", "encode", "asyncComplete", "enlistInTxn", "optional", "retryCount", "http_request"})
+	pollKeys = []string{"terminationCondition", "pollingInterval", "pollingStrategy", "maxPollCount"}
+	// enginesKeys say when a task runs, and what happens around it.
+	enginesKeys = []string{"startDelay", "cacheConfig", "onStateChange", "rateLimited", "taskDefinition"}
+)
+
+// translator fills a draft from one task.
+type translator struct {
+	*jsondef.Draft
+	root jsondef.Element
+	// fields holds uri and the rest: http_request if the task is nested, and else its inputParameters.
+	fields jsondef.Element
+	nested bool
+}
+
+func (t *translator) task() {
+	polls := t.root.Get("type").Word() == typePoll
+	t.Spec.Name, t.Spec.Documentation = t.root.Get("name").Text(), t.root.Get("description").Text()
+	t.Spec.Result = task.Output{Format: task.Sniff, Always: map[string]string{"response": storedResponse}}
+	t.findFields()
+	t.request(polls)
+	t.timeouts()
+	t.retry()
+	t.Spec.IgnoreErrors = t.flag(t.option("optional"), false)
+	t.Spec.Enlist = t.flag(t.From("enlist", t.option("enlistInTxn")), false)
+	async := t.option("asyncComplete")
+	if t.flag(async, false) {
+		t.Spec.Status.Wait = "2XX"
+	}
+	known := requestKeys
+	if polls {
+		known = slices.Concat(requestKeys, pollKeys)
+		if t.poll(); t.Spec.Status.Wait != "" {
+			t.Problemf(async, "a task cannot both poll and be completed from outside; keep one of them")
+		}
+	}
+	t.NoteUnknown(t.fields, known...)
+	for _, key := range enginesKeys {
+		if e := t.root.Get(key); !e.Blank() && e.Text() != "0" && e.Text() != "false" {
+			t.Notef(e, "scheduling, caching and retry policies are left to the engine")
+		}
+	}
+}
+
+// input gives one of the task's inputParameters, for which its definition's inputTemplate holds defaults.
+func (t *translator) input(key string) jsondef.Element {
+	return jsondef.First(t.root.Get("inputParameters", key), t.root.Get("taskDefinition", "inputTemplate", key))
+}
+
+func (t *translator) findFields() {
+	t.fields = t.input("http_request")
+	if t.nested = !t.fields.Blank(); !t.nested {
+		t.fields = t.root.Get("inputParameters")
+		return
+	}
+	if path, ok := onlyPlaceholder(t.fields.Text()); ok {
+		t.fields.Node = &document.Node{Kind: document.Object}
+		for _, key := range coreKeys {
+			value := &document.Node{Kind: document.String, Text: "${" + path + "." + key + "}"}
+			t.fields.Node.Members = append(t.fields.Node.Members, document.Member{Name: key, Line: t.fields.Line, Value: value})
+		}
+	}
+}
+
+// field gives a field of the request.
+func (t *translator) field(key string) jsondef.Element {
+	if e := t.fields.Get(key); t.nested || e.Node != nil {
+		return e
+	}
+	return t.input(key)
+}
+
+// option gives a setting that may stand on the task, among its inputs or in its request. Exports write false on every
+// task, so that gives way to the others.
+func (t *translator) option(key string) jsondef.Element {
+	if own := t.root.Get(key); !own.Blank() && own.Word() != "FALSE" {
+		return own
+	}
+	return jsondef.First(t.field(key), t.input(key))
+}
+
+// setting gives e with its placeholders filled in, for what a Spec cannot template. It is blank if that is not known.
+func (t *translator) setting(e jsondef.Element, required bool) jsondef.Element {
+	if !strings.Contains(e.Text(), "${") {
+		return e
+	}
+	if path, ok := onlyPlaceholder(e.Text()); ok {
+		return t.Setting(e, t.value(e, path).lenient, required)
+	}
+	return t.Setting(e, t.concatenation(e, e.Text()), required)
+}
+
+func (t *translator) flag(e jsondef.Element, otherwise bool) bool {
+	if e = t.setting(e, false); e.Blank() {
+		return otherwise
+	}
+	value, err := strconv.ParseBool(e.Word())
+	if err != nil {
+		t.Problemf(e, "want true or false")
+	}
+	return value
+}
+
+// timeouts leaves 0, which is no limit in Conductor, to the Spec's defaults.
+func (t *translator) timeouts() {
+	t.Spec.ConnectTimeout, t.Spec.Timeout = 5*time.Second, time.Minute
+	if t.nested {
+		t.Spec.ConnectTimeout, t.Spec.Timeout = 3*time.Second, 3*time.Second
+	}
+	connect := jsondef.First(t.field("connectionTimeOut"), t.field("connectTimeout"))
+	if limit, ok := t.Duration(t.setting(connect, false), time.Millisecond); ok {
+		t.Spec.ConnectTimeout = limit
+	}
+	if limit, ok := t.Duration(t.setting(t.field("readTimeOut"), false), time.Millisecond); ok {
+		t.Spec.Timeout = limit
+	}
+}
+
+func (t *translator) retry() {
+	count, ok := t.Number(t.setting(t.option("retryCount"), false))
+	if !ok {
+		return
+	}
+	if t.Spec.Retry.Max = new(int(count)); count > 0 {
+		t.Spec.Retry.Statuses = "4XX, 5XX"
+	}
+}
+
+const (
+	defaultPollInterval = time.Minute
+	defaultMaxPolls     = 1000
+	// pollTimeout is far off, because Conductor limits the number of polls and not their time.
+	pollTimeout = 365 * 24 * time.Hour
+)
+
+func (t *translator) poll() {
+	interval, _ := t.Duration(t.setting(t.From("poll.interval", t.option("pollingInterval")), false), time.Second)
+	count, _ := t.Number(t.setting(t.option("maxPollCount"), false))
+	poll := &task.Poll{
+		Repeat:   true,
+		Interval: cmp.Or(interval, defaultPollInterval),
+		Timeout:  pollTimeout,
+		MaxPolls: cmp.Or(int(count), defaultMaxPolls),
+	}
+	switch strategy := t.setting(t.option("pollingStrategy"), false); strategy.Word() {
+	case "", "FIXED":
+	case "LINEAR_BACKOFF":
+		poll.Increment = poll.Interval
+	case "EXPONENTIAL_BACKOFF":
+		poll.Backoff = 2
+	default:
+		t.Problemf(strategy, "%.40q is not a strategy; write FIXED, LINEAR_BACKOFF or EXPONENTIAL_BACKOFF", strategy.Text())
+	}
+	// A success condition alone would poll on through a 202 that meets it.
+	poll.While = "!" + t.condition(t.From("poll.while", t.option("terminationCondition"))).operand()
+	t.Spec.Poll, t.Spec.Success = poll, "true"
+}
