@@ -1,0 +1,75 @@
+package oci
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/status"
+)
+
+const defaultSuccess = "SYS.RESPONSE_STATUS >= 200 AND SYS.RESPONSE_STATUS < 300"
+
+var (
+	startsWithDefault = regexp.MustCompile(`(?i)^\(?` + regexp.QuoteMeta(defaultSuccess) + `\)?( AND |$)`)
+	hasAlternative    = regexp.MustCompile(`(?i)\bOR\b|\|\|`)
+)
+
+// success sets the success condition, and lets through to it the statuses that it might accept. Those that it cannot
+// accept are left to the status rules, whose errors say more and know when a retry is safe.
+func (t *translator) success(e jsondef.Element) {
+	condition, poll := t.condition(e), t.Spec.Poll
+	t.Spec.Success = condition
+	switch {
+	case condition == "" || strings.EqualFold(condition, defaultSuccess):
+		if t.Spec.Success = ""; poll != nil && poll.While != "" {
+			t.Spec.Success = defaultSuccess
+		}
+	case startsWithDefault.MatchString(condition) && !hasAlternative.MatchString(condition):
+	case poll == nil:
+		t.Spec.Status.Complete = "any"
+	default:
+		// The status rules also judge the first request, and a job that was refused must not be polled.
+		if accepted := t.statusesMeeting(condition, false); accepted != "" {
+			t.Spec.Status.Complete = "2XX, " + accepted
+		}
+	}
+	if poll != nil {
+		poll.Tolerate = t.statusesMeeting(poll.While, true)
+	}
+}
+
+// statusesMeeting gives the 4XX statuses that meet a condition by themselves, given the parameters' defaults.
+func (t *translator) statusesMeeting(condition string, isLoop bool) status.Set {
+	e, err := expr.CompileCondition(condition, expr.Options{Names: []string{"response", "start"}, Loop: isLoop})
+	if err != nil {
+		return ""
+	}
+	isStatus := func(r *expr.Read) bool { return r.Root() == "response" && r.Field() == "status" }
+	isContent := func(r *expr.Read) bool { return r.Root() == "response" && !isStatus(r) }
+	if !slices.ContainsFunc(e.Reads(), isStatus) {
+		return ""
+	}
+	var spans []string
+	scope, from := &expr.Scope{Defaults: t.Spec.Defaults, Response: &expr.Response{}}, 0
+	for code := 400; code <= 500; code++ {
+		scope.Response.Status = code
+		switch met, _ := e.Bool(scope); {
+		case met && code < 500:
+			from = cmp.Or(from, code)
+		case from == code-1:
+			spans, from = append(spans, strconv.Itoa(from)), 0
+		case from != 0:
+			spans, from = append(spans, strconv.Itoa(from)+"-"+strconv.Itoa(code-1)), 0
+		}
+	}
+	set := strings.Join(spans, ", ")
+	if set == "400-499" && slices.ContainsFunc(e.Reads(), isContent) {
+		return "" // it is the missing body that meets the condition
+	}
+	return status.Set(set)
+}
