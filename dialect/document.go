@@ -1,12 +1,76 @@
 package dialect
 
-import "github.com/httptask/httptask/internal/document"
+import (
+	"errors"
+	"slices"
+
+	"github.com/httptask/httptask/dialect/conductor"
+	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/oci"
+	"github.com/httptask/httptask/internal/document"
+)
+
+var errNoDefinition = errors.New("the file is no task definition: want a task with id and request, " +
+	"a Conductor or MicroTx task or workflow, an OCI REST task, or BPMN")
+
+// format is a kind of YAML or JSON file.
+type format int
+
+const (
+	formatUnknown format = iota
+	formatNative
+	formatConductor
+	formatOCI
+)
 
 // loadDocument finds the tasks in a YAML or JSON file.
 func loadDocument(data []byte) ([]Definition, error) {
-	root, err := document.Parse(data)
+	root, err := document.ParseLoose(data)
 	if err != nil {
 		return nil, err
 	}
-	return loadNative(root)
+	switch recognise(root) {
+	case formatNative:
+		// Only other systems' files may repeat a key.
+		if root, err = document.Parse(data); err != nil {
+			return nil, err
+		}
+		return loadNative(root)
+	case formatConductor:
+		return fromJSON(conductor.Load(data))
+	case formatOCI:
+		return fromJSON(oci.Load(data))
+	}
+	return nil, errNoDefinition
+}
+
+func fromJSON[T Definition](tasks []T, err error) (definitions []Definition, _ error) {
+	for _, t := range tasks {
+		definitions = append(definitions, t)
+	}
+	return definitions, err
+}
+
+// recognise goes by the outermost object that gives a format away, because a request's body may be any system's JSON.
+func recognise(root *document.Node) (found format) {
+	tasks := nativeNodes(root)
+	isOurs := func(n *document.Node) bool { return n.Get("request") != nil || n.Get("callback") != nil }
+	if slices.ContainsFunc(tasks, isOurs) {
+		return formatNative
+	}
+	jsondef.Walk(root, func(e jsondef.Element) bool {
+		has := func(key string) bool { return e.Get(key).Node != nil }
+		switch {
+		case found != formatUnknown:
+		case has("taskReferenceName") || has("type") && has("inputParameters") || has("tasks") && has("schemaVersion"):
+			found = formatConductor
+		case has("modelType"):
+			found = formatOCI
+		}
+		return found == formatUnknown
+	})
+	if found == formatUnknown && (len(tasks) == 0 || slices.ContainsFunc(tasks, resemblesNative)) {
+		return formatNative
+	}
+	return found
 }

@@ -18,12 +18,23 @@ type native struct {
 	problems []task.Problem // of the file's keys and values
 }
 
-// loadNative takes one task, or a list of them.
-func loadNative(root *document.Node) ([]Definition, error) {
-	nodes := []*document.Node{root}
+// nativeNodes gives the one task of a file, or its list of them.
+func nativeNodes(root *document.Node) []*document.Node {
 	if root.Kind == document.List {
-		nodes = root.Items
+		return root.Items
 	}
+	return []*document.Node{root}
+}
+
+// resemblesNative reports whether a node with no request is more likely a mistyped task than some other data: it has
+// an id, and few keys and values that a task cannot have.
+func resemblesNative(node *document.Node) bool {
+	const maxMistakes = 3
+	return node.Get("id") != nil && len(document.Decode(node, new(task.Spec))) <= maxMistakes
+}
+
+func loadNative(root *document.Node) ([]Definition, error) {
+	nodes := nativeNodes(root)
 	if len(nodes) == 0 {
 		return nil, errors.New("the file holds no task")
 	}
