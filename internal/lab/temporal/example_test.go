@@ -12,7 +12,8 @@ import (
 )
 
 func TestTheExampleRuns(t *testing.T) {
-	example := exec.CommandContext(t.Context(), "go", "run", "github.com/httptask/httptask/contrib/examples/temporal")
+	const program = "github.com/httptask/httptask/contrib/examples/temporal"
+	example := exec.CommandContext(t.Context(), "go", "run", program)
 	example.Env, example.Stderr = append(os.Environ(), "TEMPORAL_ADDRESS="+labtest.Temporal(t)), t.Output()
 	output, err := example.Output()
 	require.NoError(t, err)

@@ -90,7 +90,8 @@ func TestAStoppingWorkerRepeatsNoChargeAndCancelsNoJob(t *testing.T) {
 	stopping := c.work(task.Options{}, httptask.Options{})
 	c.api.On("/unkeyed", tasktest.Status(429), tasktest.Stall())
 	c.api.On("/keyed", tasktest.Stall(), tasktest.Status(409), tasktest.Status(201))
-	c.api.On("/jobs", tasktest.Status(202).Header("Location", "/job")).On("GET /job", tasktest.Stall(), tasktest.Status(200))
+	c.api.On("/jobs", tasktest.Status(202).Header("Location", "/job"))
+	c.api.On("GET /job", tasktest.Stall(), tasktest.Status(200))
 	start := func(id string, spec task.Spec) client.WorkflowRun {
 		return c.start(id, order{Spec: spec, Heartbeat: 10 * time.Second})
 	}

@@ -64,7 +64,8 @@ func (p process) run(ctx context.Context) error {
 		return err
 	}
 	connections, err := connection.NewRegistry(connection.Connection{
-		Name: "bank", Host: connection.Value(p.Bank), Headers: map[string]connection.Value{"X-Worker": connection.Value(p.Name)},
+		Name: "bank", Host: connection.Value(p.Bank),
+		Headers: map[string]connection.Value{"X-Worker": connection.Value(p.Name)},
 	})
 	if err != nil {
 		return err
