@@ -151,7 +151,12 @@ func (r *run) trusts(u *url.URL, home string) bool {
 	return originOf(u) == home
 }
 
-// describe names a request in an error or a log line.
-func describe(method string, u *url.URL) string {
-	return method + " " + u.Scheme + "://" + u.Host + u.EscapedPath()
+// describe names a request in an error or a log line. Where a redirect led to another origin, the path is left out: it
+// may be signed, and we would not know which part is the secret.
+func (m *message) describe() string {
+	text := m.method + " " + m.url.Scheme + "://" + m.url.Host
+	if m.bare {
+		return text
+	}
+	return text + m.url.EscapedPath()
 }

@@ -261,8 +261,8 @@ func (c *compiler) output() outputPlan {
 		extract:  c.extractions("result.extract", o.Extract),
 		always:   c.extractions("result.always", o.Always),
 	}
-	if !slices.Contains([]Format{Auto, JSON, Text, Binary, Sniff}, plan.format) {
-		c.problemf("result.format", "%q is not a format; write auto, json, text, binary or sniff", o.Format)
+	if !slices.Contains([]Format{Auto, JSON, Text, Plain, Binary, Sniff}, plan.format) {
+		c.problemf("result.format", "%q is not a format; write auto, json, text, plain, binary or sniff", o.Format)
 	}
 	if plan.variable == "" && (len(o.Extract)+len(o.Always) == 0 || c.spec.Paginate != nil) {
 		plan.variable = plan.prefix + "ResponseBody"

@@ -207,3 +207,18 @@ func TestTestingAConnection(t *testing.T) {
 		assert.Equal(t, []string{want, want}, s.Calls())
 	}
 }
+
+func TestTheConnectionsContentTypeDecidesEscapingButSparesForms(t *testing.T) {
+	s := newShop(t, ok).connect(connection.Connection{Headers: map[string]connection.Value{"Content-Type": "application/json"}})
+	send := func(r task.Request) (contentType, body string) {
+		r.Method, r.URL = "POST", "/"
+		s.run(task.Spec{ID: "t", Request: r}, vars{"v": `a"b`})
+		return s.Last().Header.Get("Content-Type"), s.Last().Body
+	}
+	contentType, body := send(task.Request{Body: `"${v}"`})
+	assert.Equal(t, []string{"application/json", `"a\"b"`}, []string{contentType, body})
+	contentType, _ = send(task.Request{Form: task.Fields{"v": "${v}"}})
+	assert.Equal(t, "application/x-www-form-urlencoded", contentType)
+	contentType, _ = send(task.Request{Multipart: []task.Part{{Name: "v", Value: "${v}"}}})
+	assert.Contains(t, contentType, "multipart/form-data; boundary=")
+}

@@ -24,7 +24,7 @@ func (p *reply) decode(format Format, paths *expr.Paths) {
 	kind := media.KindOf(contentType)
 	wantsJSON := format == JSON || format == Auto && kind == media.JSON
 	if format == Binary || format == Auto && kind == media.Binary {
-		p.SetBytes(p.content)
+		p.keepAsBytes()
 		return
 	}
 
@@ -40,13 +40,18 @@ func (p *reply) decode(format Format, paths *expr.Paths) {
 	case isText && utf8.Valid(text):
 		p.SetText(text)
 	default:
-		if p.SetBytes(p.content); format == Text {
+		if p.keepAsBytes(); format == Text {
 			p.err = failuref(ErrFormat, "result.format", "the response is not valid text in its charset")
 		}
 	}
 	if wantsJSON {
 		p.err = failuref(ErrFormat, "result.format", "the response is not JSON: %v; to take it as it is, set sniff", err)
 	}
+}
+
+func (p *reply) keepAsBytes() {
+	p.SetBytes(p.content)
+	p.isShared = true // an expression hands bytes on as they are
 }
 
 // toUTF8 decodes text by its BOM or else its declared charset. Text that is to be UTF-8 already is not checked.

@@ -60,6 +60,7 @@ func (j *Job) Retryable() bool {
 
 // Close ends the step, and gives the result. Its outcome is [Waiting] if the task goes on.
 func (j *Job) Close() (Result, error) {
+	defer j.run.giveBack()
 	defer j.leave()
 	r := j.run
 	if j.Waiting() {

@@ -69,7 +69,7 @@ func (r *run) statusError(p *reply, handled bool) *Error {
 func (p *reply) statusError() *Error {
 	// The reason phrase is ours: the server's could say anything.
 	answer := strings.TrimSpace(fmt.Sprint(p.Status, " ", http.StatusText(p.Status)))
-	message := describe(p.method, p.URL) + " answered " + answer
+	message := p.request.describe() + " answered " + answer
 	if p.refusal != "" {
 		message += "; the redirect was not followed, because " + p.refusal
 	}

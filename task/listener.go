@@ -98,7 +98,7 @@ func (x *exchange) logRetry(wait time.Duration) {
 
 func (x *exchange) attemptAttrs() []slog.Attr {
 	attrs := []slog.Attr{
-		slog.String("request", x.redact(describe(x.message.method, x.message.url))), slog.Int("attempt", x.result.Attempts),
+		slog.String("request", x.redact(x.message.describe())), slog.Int("attempt", x.result.Attempts),
 	}
 	if x.err == nil {
 		attrs = append(attrs, slog.Int("status", x.reply.Status))

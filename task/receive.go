@@ -23,12 +23,13 @@ import (
 // reply is a response that has been read.
 type reply struct {
 	expr.Response
-	method    string
+	request   *message
 	content   []byte // as it came, less its Content-Encoding
 	err       *Error // why the body is missing, or is not what it says
 	refusal   string // why it was not followed, if it is a redirect
 	retryable bool   // if its status fails the task
 
+	isShared bool           // a variable may point into content
 	streamed bool           // the body went to Input.Output, wholly or in part
 	download map[string]any // what was written there
 }
@@ -44,7 +45,7 @@ func (r *run) responseCap() Size { return cmp.Or(r.task.spec.MaxResponseSize, de
 func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response) *reply {
 	defer resp.Body.Close()
 	_, reason, _ := strings.Cut(resp.Status, " ")
-	p := &reply{method: m.method, retryable: x.isRetryable(resp.StatusCode), Response: expr.Response{
+	p := &reply{request: m, retryable: x.isRetryable(resp.StatusCode), Response: expr.Response{
 		Status: resp.StatusCode, Reason: reason, Protocol: resp.Proto, Header: resp.Header,
 		URL: m.url, SecretParam: x.client.KeyParam(),
 	}}
@@ -59,7 +60,7 @@ func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response)
 		p.streamed = true
 		err = x.download(p, body, x.task.spec.MaxResponseSize)
 	} else if err == nil {
-		p.content, err = readAll(body, length, x.limit)
+		p.content, err = readAll(body, length, x.limit, x.borrow(p))
 	}
 	switch failed, isOurs := errors.AsType[*Error](err); {
 	case err == nil:
@@ -138,15 +139,19 @@ const (
 	firstRead     = 1023     // what is allocated without one
 )
 
-// readAll reads to the end of the body whatever its length says, since middleware may have replaced it.
-func readAll(body io.Reader, length int64, limit Size) ([]byte, error) {
+// readAll reads to the end of the body whatever its length says, since middleware may have replaced it. It uses
+// buffer if that is large enough.
+func readAll(body io.Reader, length int64, limit Size, buffer []byte) ([]byte, error) {
 	if length > int64(limit) {
 		return nil, errOverCap
 	}
 	if length < 0 {
 		length = firstRead
 	}
-	content := make([]byte, 0, min(length, trustedLength)+1) // the spare byte is room to see the end
+	content := buffer[:0]
+	if size := min(length, trustedLength) + 1; int64(cap(content)) < size { // the spare byte is room to see the end
+		content = make([]byte, 0, size)
+	}
 	for {
 		n, err := body.Read(content[len(content):cap(content)])
 		switch content = content[:len(content)+n]; {

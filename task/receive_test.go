@@ -186,3 +186,11 @@ func TestABodyThatMiddlewareReplacedIsReadWhole(t *testing.T) {
 		assert.Equal(t, body, completed(t, s.run(get(home), nil))["tResponseBody"])
 	}
 }
+
+func TestPlainIsTextIfItCanBeAndNeverFails(t *testing.T) {
+	for body, want := range map[string]any{`{"a": 1}`: `{"a": 1}`, "caf\xe9": []byte("caf\xe9")} {
+		res := newShop(t, tasktest.JSON(200, body)).run(task.Spec{ID: "t", Request: task.Request{URL: home}, Result: task.Output{Format: task.Plain}}, nil)
+		assert.Equal(t, task.Completed, res.Outcome)
+		assert.Equal(t, want, res.Variables["tResponseBody"])
+	}
+}

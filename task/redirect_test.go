@@ -9,6 +9,7 @@ import (
 
 	"github.com/httptask/httptask/connection"
 	"github.com/httptask/httptask/task"
+	"github.com/httptask/httptask/task/tasktest"
 )
 
 func TestWhichRedirectsAreFollowed(t *testing.T) {
@@ -106,4 +107,10 @@ func TestAConnectionsOriginsKeepItsCredentialsOnARedirect(t *testing.T) {
 	completed(t, s.run(send("POST", "/a", "pay"), nil))
 	assert.Equal(t, []string{"eu.other.test", "Bearer tok-1234", "pay"},
 		[]string{s.Last().Host, s.Last().Header.Get("Authorization"), s.Last().Body})
+}
+
+func TestAStrangersPathStaysOutOfTheError(t *testing.T) {
+	s := newShop(t, tasktest.Status(302).Header("Location", "https://files.test/s1gnature/a.pdf"), tasktest.Status(403))
+	res := s.run(task.Spec{ID: "t", Request: task.Request{URL: home}}, nil)
+	assert.EqualError(t, res.Err(), "GET https://files.test answered 403 Forbidden")
 }

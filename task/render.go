@@ -61,7 +61,11 @@ func (m *message) setBody(body payload, contentType string) {
 }
 
 func (r *run) renderBody(m *message, plan *requestPlan) error {
+	// Values are escaped for the type that is sent, and the connection's wins over any but a form's.
 	typed, _ := m.headers.get(contentTypeHeader)
+	if media.KindOf(typed) != media.Form {
+		typed = cmp.Or(r.client.ContentType(), typed)
+	}
 	content, err := plan.body.Render(&r.scope, typed)
 	if err != nil {
 		return err

@@ -52,34 +52,36 @@ func (p retryPlan) isSafe(m *message) bool {
 }
 
 // send sends a message until it is answered or must not be tried again.
-//
-// go-retryablehttp runs the loop and its waits, and every one of its decisions is replaced. What it takes for a round
-// trip is a whole attempt, with redirects and the body, which it is never shown: it would resend a POST, log queries,
-// and drop the last response.
 func (r *run) send(m *message, retry retryPlan, limit Size) *exchange {
 	x := &exchange{run: r, message: m, retry: retry, limit: limit, safe: retry.isSafe(m), delivery: Unsent}
-	loop := retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: x},
-		RetryMax:   retry.max,
-		CheckRetry: func(context.Context, *http.Response, error) (bool, error) { return x.again(), nil },
-		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return x.wait() },
-	}
-	standIn := (&http.Request{URL: m.url, Header: noHeaders}).WithContext(r.scope.Context)
-	if _, err := loop.Do(&retryablehttp.Request{Request: standIn}); err != nil { // the context ended during a wait
-		x.err = x.failure(m, err)
+	if x.attempt(); x.again() {
+		x.keepTrying()
 	}
 	return x
 }
 
-var (
-	noHeaders = http.Header{}
-	attempted = &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}
-)
+// keepTrying has go-retryablehttp run the retries and their waits, with every one of its decisions replaced. What it
+// takes for a round trip is a whole attempt, with redirects and the body, which it is never shown: it would resend a
+// POST, log queries, and drop the last response.
+func (x *exchange) keepTrying() {
+	loop := retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: x},
+		RetryMax:   x.retry.max,
+		CheckRetry: func(context.Context, *http.Response, error) (bool, error) { return x.again(), nil },
+		Backoff:    func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return x.wait() },
+	}
+	standIn := (&http.Request{URL: x.message.url, Header: http.Header{}}).WithContext(x.scope.Context)
+	if _, err := loop.Do(&retryablehttp.Request{Request: standIn}); err != nil { // the context ended during a wait
+		x.err = x.failure(x.message, err)
+	}
+}
 
-// RoundTrip makes one attempt.
+// RoundTrip makes one attempt. The first has been made before the loop, which most tasks then never need.
 func (x *exchange) RoundTrip(*http.Request) (*http.Response, error) {
-	x.attempt()
-	return attempted, nil
+	if x.retries > 0 {
+		x.attempt()
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 }
 
 // again reports whether the message is to be sent once more.

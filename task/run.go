@@ -23,6 +23,9 @@ type run struct {
 	began    time.Time
 	polling  bool // the message that is being sent is a poll
 
+	borrower *reply // the reply that has buffer
+	buffer   *[]byte
+
 	scratch [256]byte // for the text of a URL
 }
 

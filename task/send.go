@@ -197,7 +197,7 @@ func (x *exchange) failure(m *message, err error) *Error {
 		// Redaction comes first, because a secret that has lost its middle is no longer found.
 		failed.Message = foreignText.ReplaceAllString(x.redact(failed.Message), "…")
 	}
-	failed.Message = describe(m.method, m.url) + ": " + failed.Message
+	failed.Message = m.describe() + ": " + failed.Message
 	if !harmless && x.delivery == Unknown {
 		failed.Message += "; the request may have arrived, so it was not sent again"
 	}

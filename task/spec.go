@@ -148,6 +148,7 @@ const (
 	Auto   Format = "auto"   // by Content-Type: JSON, text or bytes
 	JSON   Format = "json"   // JSON, or the task fails
 	Text   Format = "text"   // text, or the task fails
+	Plain  Format = "plain"  // text if it is valid, else bytes
 	Binary Format = "binary" // bytes
 	Sniff  Format = "sniff"  // JSON if it parses, else text
 )

@@ -65,6 +65,7 @@ func (r *run) storeResponse(p *reply) *Error {
 	case p.download != nil:
 		r.store(cmp.Or(output.variable, output.prefix+"ResponseBody"), p.download)
 	case output.variable != "" && (p.err == nil || p.content != nil):
+		p.isShared = true
 		r.store(output.variable, p.Body())
 	}
 	if r.task.spec.Result.SaveResponse {

@@ -41,7 +41,7 @@ func TestEveryFormOfAFieldGivesAReadableSpec(t *testing.T) {
 			"method": "POST", "url": "https://api.test/${splice(id)}?q=${q}",
 			"authorization": "${token}", "body": "$${kept}"
 		},
-		"status": {"complete": "any"}, "result": {"format": "text"}
+		"status": {"complete": "any"}, "result": {"format": "plain"}
 	}`, string(text))
 	assert.Equal(t, []int{5, 7, 1}, []int{call.Line("request.url"), call.Line("request.headers.X"), call.Line("retry")})
 }

@@ -12,11 +12,34 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/connection"
+	"github.com/httptask/httptask/internal/media"
 	"github.com/httptask/httptask/internal/redact"
 )
 
 // header is one that a connection sets on every request, and how it looks when a request is shown.
 type header struct{ name, value, masked string }
+
+const contentType = "Content-Type"
+
+// set puts the header on a request. A form keeps its own type, since no other could describe its encoding.
+func (h header) set(req *http.Request, value string) {
+	if h.name == contentType {
+		if own := req.Header.Get(contentType); strings.HasPrefix(own, "multipart/") || media.KindOf(own) == media.Form {
+			return
+		}
+	}
+	req.Header[h.name] = []string{value}
+}
+
+// ContentType gives the Content-Type among the connection's headers, or "".
+func (c *Client) ContentType() string {
+	for _, h := range c.headers {
+		if h.name == contentType {
+			return h.value
+		}
+	}
+	return ""
+}
 
 func headersOf(conn connection.Connection) []header {
 	var all []header
@@ -54,7 +77,7 @@ type Grant struct {
 func (c *Client) Authorize(ctx context.Context, req *http.Request) (Grant, error) {
 	var grant Grant
 	for _, h := range c.headers {
-		req.Header[h.name] = []string{h.value}
+		h.set(req, h.value)
 	}
 	if name := c.KeyParam(); name != "" {
 		setParam(req, name, strings.ReplaceAll(url.QueryEscape(string(c.conn.Auth.Value)), "+", "%20"))
@@ -94,7 +117,7 @@ func (c *Client) grant(ctx context.Context, req *http.Request) (Grant, error) {
 // Mask gives a request what [Client.Authorize] would, with every secret masked. It does no I/O and signs nothing.
 func (c *Client) Mask(req *http.Request) {
 	for _, h := range c.headers {
-		req.Header[h.name] = []string{h.masked}
+		h.set(req, h.masked)
 	}
 	if name := c.KeyParam(); name != "" {
 		setParam(req, name, redact.Mask)

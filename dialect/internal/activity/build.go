@@ -89,7 +89,7 @@ func (b *builder) result() task.Output {
 	out := task.Output{
 		Variable:     b.values[ResponseVariable],
 		Prefix:       b.values[Prefix],
-		Format:       task.Text,
+		Format:       task.Plain,
 		SaveRequest:  b.flag(SaveRequest),
 		SaveResponse: b.flag(SaveResponse),
 	}
