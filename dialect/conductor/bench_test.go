@@ -32,7 +32,8 @@ func BenchmarkLoad(b *testing.B) {
 func BenchmarkBindAndCompile(b *testing.B) {
 	exec := executor(b, task.Options{})
 	vars := map[string]any{"workflow": map[string]any{"input": map[string]any{"method": "PUT"}}}
-	for name, fields := range map[string]string{"fixed": order, "method": order + `, "method": "${workflow.input.method}"`} {
+	const method = `, "method": "${workflow.input.method}"`
+	for name, fields := range map[string]string{"fixed": order, "method": order + method} {
 		definition := load(b, flat(fields))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
