@@ -103,7 +103,7 @@ func ExampleCompile() {
 	// Output:
 	// [dryRun order]
 	// request.method: "GETT" is not a method (did you mean "GET"?)
-	// result.format: "xml" is not a format; write auto, json, text, binary or sniff
+	// result.format: "xml" is not a format; write auto, json, text, plain, binary or sniff
 }
 
 func ExampleExecutor() {
