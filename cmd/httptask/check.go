@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/httptask/httptask/dialect"
 	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/task"
 )
@@ -94,12 +95,16 @@ func (c *command) convert(_ context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	exec, err := task.NewExecutor(task.Options{})
+	if err != nil {
+		return err
+	}
 	out := &document.Node{Kind: document.List}
 	for _, d := range definitions {
 		var node *document.Node
-		spec, err := d.Bind(vars)
+		compiled, err := dialect.Compile(exec, d, vars)
 		if err == nil {
-			node, err = document.Encode(spec)
+			node, err = document.Encode(compiled.Spec())
 		}
 		if err != nil {
 			fmt.Fprintf(c.stderr, "%s: %v\n", d.ID(), err)

@@ -203,6 +203,14 @@ func TestWhatImportPrintsCanBeRun(t *testing.T) {
 	assert.Equal(t, []string{"GET /5", "GET /5"}, d.api.Calls())
 }
 
+func TestImportPrintsNoTaskThatCannotRun(t *testing.T) {
+	d := newDesk(t)
+	d.write("t.json", `{"id": "a", "request": {"url": "API"}, "success": "1 +"}`)
+	out := d.call("import t.json")
+	assert.Equal(t, []any{exitInvalid, ""}, []any{out.exit, out.stdout})
+	assert.Contains(t, out.stderr, "a: success (line 1)")
+}
+
 func TestTestConnectionFetchesTheTestPathWithTheCredentials(t *testing.T) {
 	d := newDesk(t, tasktest.Status(200), tasktest.Status(403))
 	d.write("c.yaml", connections)

@@ -89,8 +89,8 @@ func yamlSyntaxError(text []byte, err error) error {
 	case strings.HasPrefix(strings.TrimLeft(source, " "), "\t"):
 		complaint += "; indent with spaces, not tabs"
 	case bytes.Contains(text, []byte(":\u00a0")):
-		line = 1 + bytes.Count(text[:bytes.Index(text, []byte(":\u00a0"))], newline)
-		complaint = "a colon is followed by a no-break space; type a plain space"
+		before, _, _ := bytes.Cut(text, []byte(":\u00a0"))
+		line, complaint = 1+bytes.Count(before, newline), "a colon is followed by a no-break space; type a plain space"
 	case strings.Contains(source, "${"):
 		complaint += `; put a value with a placeholder in quotes: "${name}"`
 	case strings.HasPrefix(complaint, "mapping values"), strings.Contains(complaint, "expected key"):

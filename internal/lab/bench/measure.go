@@ -85,9 +85,12 @@ func Measure(callers int, duration time.Duration, do func() error) (Sample, erro
 	}, cmp.Or(errs...)
 }
 
-// CPU gives the user and system time that this process has used.
-func CPU() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for a bad argument
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+// CPU gives the user and system time of this process and of its children that have ended, which the server has not.
+func CPU() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it fails only for a bad argument
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }

@@ -1,5 +1,7 @@
 // Command compare times httptask beside bare net/http, resty and Dapr's HTTP binding, and prints one table.
 //
+// Run it in the directory of its module:
+//
 //	go run ./cmd/compare -only 'fields, 10 KB' -cpuprofile cpu.prof
 package main
 
@@ -56,7 +58,12 @@ func run() error {
 		return err
 	}
 	defer server.Close()
-	works := slices.DeleteFunc(allWork(newPeers(server)), func(w *work) bool { return !filter.MatchString(w.name) })
+	directory, err := os.MkdirTemp("", "compare")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(directory)
+	works := slices.DeleteFunc(allWork(newPeers(server), directory), func(w *work) bool { return !filter.MatchString(w.name) })
 	if *cpuProfile != "" {
 		file, err := os.Create(*cpuProfile)
 		if err != nil {

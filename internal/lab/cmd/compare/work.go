@@ -45,8 +45,11 @@ func (c client) costsAtLeast(times float64) client { c.atLeast = times; return c
 
 func (c client) costsAtMost(times float64) client { c.atMost = times; return c }
 
-func allWork(p *peers) []*work {
-	return slices.Concat(p.replies(), p.requests(), p.transports(), p.interfaces(), p.dialects(), p.streams())
+// allWork may write files into directory.
+func allWork(p *peers, directory string) []*work {
+	return slices.Concat(
+		p.replies(), p.requests(), p.transports(), p.interfaces(), p.dialects(), p.streams(), p.command(directory),
+	)
 }
 
 func (p *peers) fields(name string, c call, spec task.Spec) *work {
@@ -173,5 +176,3 @@ func (p *peers) interfaces() []*work {
 		}},
 	}
 }
-
-func (p *peers) dialects() []*work { return nil }
