@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/document"
@@ -82,11 +83,16 @@ type compiler struct {
 	reads     []*expr.Read
 }
 
-var idPattern = regexp.MustCompile(`^[\pL\pN_-]{1,128}$`)
+// isName reports whether text is 1 to 128 letters, digits and punctuation.
+func isName(text, punctuation string) bool {
+	return text != "" && utf8.RuneCountInString(text) <= 128 && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune(punctuation, r)
+	})
+}
 
 func compile(spec Spec, functions map[string]expr.Function) (*Compiled, error) {
 	c := &compiler{spec: &spec, functions: functions}
-	if !idPattern.MatchString(spec.ID) {
+	if !isName(spec.ID, "_-") {
 		c.problemf("id", "%.140q is not an id; write 1 to 128 letters, digits, _ and -", spec.ID)
 	}
 	notNegative(c, "timeout", spec.Timeout)

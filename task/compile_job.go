@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -112,11 +111,9 @@ func (c *compiler) pollTimes(p *Poll) {
 	notNegative(c, "poll.maxPolls", p.MaxPolls)
 }
 
-var triggerPattern = regexp.MustCompile(`^[\pL\pN_-][\pL\pN_.-]{0,127}$`)
-
 func (c *compiler) callback(cb *Callback) {
 	switch {
-	case cb.Trigger != "" && !triggerPattern.MatchString(cb.Trigger):
+	case cb.Trigger != "" && (!isName(cb.Trigger, "_-.") || cb.Trigger[0] == '.'):
 		c.problemf("callback.trigger", "%.140q is not a name; write 1 to 128 letters, digits, _, - and dots", cb.Trigger)
 	case cb.Trigger == "" && c.spec.Request.isZero():
 		c.problemf("callback.trigger", "a task with no request needs a trigger, or nobody could resume it")
