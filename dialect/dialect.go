@@ -37,27 +37,28 @@ func Load(data []byte) ([]Definition, error) {
 }
 
 func loadBPMN(data []byte) ([]Definition, error) {
-	ofFlowable, err := flowable.Load(data)
+	ofFlowable, err := definitionsOf(flowable.Load(data))
 	if err != nil {
 		return nil, err
 	}
-	ofZeebe, err := zeebe.Load(data)
+	ofZeebe, err := definitionsOf(zeebe.Load(data))
 	if err != nil {
 		return nil, err
 	}
-	var all []Definition
-	for _, t := range ofFlowable {
-		all = append(all, t)
-	}
-	for _, t := range ofZeebe {
-		all = append(all, t)
-	}
+	all := slices.Concat(ofFlowable, ofZeebe)
 	if all == nil {
 		return nil, errors.New(`the BPMN file has no HTTP task: no serviceTask has flowable:type="http", ` +
 			`and no zeebe:taskDefinition has type="http"`)
 	}
 	slices.SortStableFunc(all, func(a, b Definition) int { return a.Line("") - b.Line("") })
 	return all, nil
+}
+
+func definitionsOf[T Definition](tasks []T, err error) (definitions []Definition, _ error) {
+	for _, t := range tasks {
+		definitions = append(definitions, t)
+	}
+	return definitions, err
 }
 
 // Compile binds a definition and compiles it. The error is a [*task.Error], with the lines of a task's problems.

@@ -37,18 +37,11 @@ func loadDocument(data []byte) ([]Definition, error) {
 		}
 		return loadNative(root)
 	case formatConductor:
-		return fromJSON(conductor.Load(data))
+		return definitionsOf(conductor.Load(data))
 	case formatOCI:
-		return fromJSON(oci.Load(data))
+		return definitionsOf(oci.Load(data))
 	}
 	return nil, errNoDefinition
-}
-
-func fromJSON[T Definition](tasks []T, err error) (definitions []Definition, _ error) {
-	for _, t := range tasks {
-		definitions = append(definitions, t)
-	}
-	return definitions, err
 }
 
 // recognise goes by the outermost object that gives a format away, because a request's body may be any system's JSON.

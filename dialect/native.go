@@ -1,12 +1,10 @@
 package dialect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/task"
 )
@@ -38,7 +36,7 @@ func loadNative(root *document.Node) ([]Definition, error) {
 	if len(nodes) == 0 {
 		return nil, errors.New("the file holds no task")
 	}
-	definitions, lines := make([]Definition, len(nodes)), map[string]int{}
+	definitions, ids := make([]Definition, len(nodes)), findings.IDs{}
 	for i, node := range nodes {
 		if node.Kind != document.Object {
 			return nil, fmt.Errorf("line %d: this is no task; a task has keys such as id and request", node.Line)
@@ -47,11 +45,8 @@ func loadNative(root *document.Node) ([]Definition, error) {
 		for _, p := range document.Decode(node, &n.spec) {
 			n.problems = append(n.problems, task.Problem(p))
 		}
-		if first, taken := lines[n.spec.ID]; taken {
-			message := fmt.Sprintf("the task at line %d has the id %q too", first, n.spec.ID)
-			n.problems = append(n.problems, task.Problem{Field: "id", Line: node.LineOf("id"), Message: message})
-		}
-		definitions[i], lines[n.spec.ID] = n, node.Line
+		n.problems = append(n.problems, ids.Claim(n.spec.ID, node.LineOf("id"))...)
+		definitions[i] = n
 	}
 	return definitions, nil
 }
@@ -68,22 +63,8 @@ func (n *native) Bind(map[string]any) (task.Spec, error) {
 }
 
 func (n *native) Check(exec *task.Executor) task.Findings {
-	f := exec.Check(n.spec)
-	// A value that could not be read is left out of the spec, which is no second problem.
-	f.Problems = slices.DeleteFunc(f.Problems, func(p task.Problem) bool {
-		return slices.ContainsFunc(n.problems, func(unread task.Problem) bool {
-			return p.Field == unread.Field || strings.HasPrefix(p.Field, unread.Field+".")
-		})
+	return findings.Merge(exec.Check(n.spec), task.Findings{Problems: n.problems}, func(p task.Problem) task.Problem {
+		p.Line = n.node.LineOf(p.Field)
+		return p
 	})
-	for _, list := range [][]task.Problem{f.Problems, f.Notes} {
-		for i, p := range list {
-			list[i].Line = n.node.LineOf(p.Field)
-		}
-	}
-	f.Problems = append(f.Problems, n.problems...)
-	slices.SortStableFunc(f.Problems, func(a, b task.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	if len(f.Problems) == 0 {
-		f.Problems = nil
-	}
-	return f
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/httptask/httptask/dialect/internal/activity"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/client"
 	"github.com/httptask/httptask/internal/media"
@@ -41,7 +41,7 @@ func (t *Task) refusals(spec task.Spec, vars map[string]any) (all []*task.Error)
 		refuse(task.ErrInvalid, nil, "Method", fmt.Sprintf("%.40q is not GET, POST, PUT, DELETE or PATCH", method))
 	}
 	const supported = "is an unsupported request format; send XML, JSON or plain text"
-	for _, template := range activity.HeaderValues(spec.Request, "Content-Type") {
+	for _, template := range spell.Header(spec.Request, "Content-Type") {
 		if contentType := render(template, vars); !isSupported(contentType) {
 			message := fmt.Sprintf("%.80q %s", contentType, supported)
 			refuse(task.ErrInvalid, ErrUnsupportedRequestFormat, "Headers", message)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 )
 
@@ -53,13 +54,13 @@ func onlyPlaceholder(text string) (path string, ok bool) {
 	return path, path != "" && before == "" && after == ""
 }
 
-// template translates text. spell gives the expression for a value, and is told the literal text since the last one.
-func (t *translator) template(e jsondef.Element, text string, spell func(before string, v value) string) string {
+// template translates text. code gives the expression for a value, and is told the literal text since the last one.
+func (t *translator) template(e jsondef.Element, text string, code func(before string, v value) string) string {
 	var out strings.Builder
 	for text != "" {
 		before, path, after, _ := cut(text)
 		if out.WriteString(expr.Literal(before)); path != "" {
-			out.WriteString("${" + spell(before, t.value(e, path)) + "}")
+			out.WriteString("${" + code(before, t.value(e, path)) + "}")
 		}
 		text = after
 	}
@@ -120,7 +121,7 @@ var (
 func (t *translator) value(e jsondef.Element, typed string) value {
 	path := strings.TrimPrefix(strings.TrimPrefix(typed, "$"), ".")
 	if name, ok := strings.CutPrefix(path, secretsPath); ok && t.Ask(e, "workflow.secrets != nil", false) != true {
-		secret := "secret" + jsondef.Field(name)
+		secret := "secret" + spell.Field(name)
 		return value{secret, secret, true}
 	}
 	if !strings.HasPrefix(path, "[") {
@@ -133,7 +134,7 @@ func (t *translator) value(e jsondef.Element, typed string) value {
 		return value{strict: "nil", lenient: "nil"}
 	}
 	steps, rest := t.steps(e, rest)
-	v := value{strict: jsondef.Variable(root) + steps, lenient: optional(jsondef.Variable(root), steps)}
+	v := value{strict: spell.Variable(root) + steps, lenient: optional(spell.Variable(root), steps)}
 	switch {
 	case strings.Contains(rest, "${"):
 		t.Problemf(e, "in ${%.60s}, a placeholder inside a path must be one whole name or index", typed)
@@ -170,7 +171,7 @@ func (t *translator) steps(e jsondef.Element, path string) (steps, rest string) 
 			index, _ := strconv.Atoi(name)
 			steps, path = steps+"["+strconv.Itoa(index)+"]", after
 		default:
-			steps, path = steps+jsondef.Field(name), after
+			steps, path = steps+spell.Field(name), after
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/document"
 )
@@ -31,7 +32,7 @@ func (t *translator) request(polls bool) {
 	if !body.Blank() || body.Node != nil && !body.Is(document.String) && r.Method != http.MethodGet {
 		r.Body = t.body(body)
 	}
-	if contentType.Blank() && !jsondef.HasHeader(r, "Content-Type") && isPlainText(body) {
+	if contentType.Blank() && spell.Header(*r, "Content-Type") == nil && isPlainText(body) {
 		t.Notef(body, "the text is not JSON, so it is not sent as %s; set contentType", jsonType)
 	} else {
 		t.mediaType("Content-Type", contentType)
@@ -73,7 +74,7 @@ func (t *translator) headers(e jsondef.Element) {
 			t.Problemf(e, "a secret is text, and cannot be all the headers; name each header")
 		}
 		for _, name := range t.Setting(e, "keys("+v.strict+" ?? {})", false).Items() {
-			template := "${" + v.strict + jsondef.Field(name.Text()) + "}"
+			template := "${" + v.strict + spell.Field(name.Text()) + "}"
 			t.Header("request", &t.Spec.Request, name.Text(), e, template, !isPublic(name.Text()))
 		}
 		return
@@ -100,7 +101,7 @@ func isPublic(header string) bool {
 
 // mediaType sets Accept or Content-Type, unless headers has. Conductor would send both values.
 func (t *translator) mediaType(header string, e jsondef.Element) {
-	if jsondef.HasHeader(&t.Spec.Request, header) {
+	if spell.Header(t.Spec.Request, header) != nil {
 		return
 	}
 	template := t.typed(e, cmp.Or(strings.TrimSpace(t.Text(e)), jsonType))

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 )
 
 // levels are the binary operators, weakest first.
@@ -161,7 +161,7 @@ func (s *script) member(t term, name string) term {
 		code := "type(" + t.code + `) == "map" ? ` + t.step(".length").code + " : length(" + t.code + ")"
 		return term{code: code, compound: true}
 	}
-	return t.step(jsondef.Field(name))
+	return t.step(spell.Field(name))
 }
 
 func (s *script) method(t term, name string) term {

@@ -8,6 +8,7 @@ package flowable
 import (
 	"github.com/httptask/httptask/dialect/internal/activity"
 	"github.com/httptask/httptask/dialect/internal/bpmn"
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/task"
 )
 
@@ -24,16 +25,13 @@ func Load(data []byte) ([]*Task, error) {
 		return nil, err
 	}
 	var tasks []*Task
-	lines := map[string]int{}
+	ids := findings.IDs{}
 	for service := range root.Descendants("serviceTask", bpmn.Model) {
 		if !isHTTP(service) {
 			continue
 		}
 		r := read(service)
-		if first, taken := lines[r.ID]; taken {
-			r.problemf("id", service, "the task at line %d has the id %q too", first, r.ID)
-		}
-		lines[r.ID] = service.Line
+		r.Problems = append(r.Problems, ids.Claim(r.ID, r.Line)...)
 		tasks = append(tasks, &Task{activity.New(r.Source)})
 	}
 	return tasks, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/internal/suggest"
@@ -87,7 +88,7 @@ func (t *translator) setting(e jsondef.Element) jsondef.Element {
 		return value
 	}
 	preset := t.defaultOf(name)
-	given := t.Setting(e, jsondef.Variable(name), preset.Blank())
+	given := t.Setting(e, spell.Variable(name), preset.Blank())
 	if given.Node == nil {
 		return preset
 	}
@@ -103,7 +104,7 @@ func (t *translator) parameter(name string) string {
 		if _, isOutput := firstResponse[field]; isOutput {
 			return name
 		}
-		return "(SYS" + jsondef.Field(field) + " ?? " + jsondef.Variable(name) + ")"
+		return "(SYS" + spell.Field(field) + " ?? " + spell.Variable(name) + ")"
 	}
 	preset := t.defaultOf(name)
 	if _, done := t.Spec.Defaults[name]; !done && preset.Node != nil {
@@ -117,7 +118,7 @@ func (t *translator) parameter(name string) string {
 			t.Notef(preset, "a value is not expanded again, so the placeholder in it is sent as it is")
 		}
 	}
-	return jsondef.Variable(name)
+	return spell.Variable(name)
 }
 
 // resolve translates one placeholder.
@@ -169,7 +170,7 @@ func (t *translator) template(e jsondef.Element, where position) string {
 	preset := t.defaultOf(name)
 	isTemplate := placeholder.MatchString(preset.Text()) ||
 		where == inPayload && preset.Text() != "" && !json.Valid([]byte(preset.Text()))
-	source := jsondef.Variable(name)
+	source := spell.Variable(name)
 	if !isTemplate {
 		source = t.parameter(name)
 	} else if t.Ask(e, source+" != nil", false) != true {
@@ -196,9 +197,7 @@ func (t *translator) expand(e jsondef.Element, where position) string {
 		if where == inPayload || where == inURL && at[0] > 0 && !strings.Contains(text[:at[0]], "?") {
 			source = "splice(" + source + ")"
 		}
-		// A dollar sign before a placeholder would escape it.
-		literal := strings.TrimRight(text[end:at[0]], "$")
-		out.WriteString(expr.Literal(literal) + strings.Repeat(`${"$"}`, at[0]-end-len(literal)) + "${" + source + "}")
+		out.WriteString(spell.Placeholder(text[end:at[0]], source))
 		end = at[1]
 	}
 	return out.String() + expr.Literal(text[end:])

@@ -1,13 +1,12 @@
 package oci
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/status"
 )
@@ -54,22 +53,14 @@ func (t *translator) statusesMeeting(condition string, isLoop bool) status.Set {
 	if !slices.ContainsFunc(e.Reads(), isStatus) {
 		return ""
 	}
-	var spans []string
-	scope, from := &expr.Scope{Defaults: t.Spec.Defaults, Response: &expr.Response{}}, 0
-	for code := 400; code <= 500; code++ {
+	scope := &expr.Scope{Defaults: t.Spec.Defaults, Response: &expr.Response{}}
+	set := spell.Statuses(400, 499, func(code int) bool {
 		scope.Response.Status = code
-		switch met, _ := e.Bool(scope); {
-		case met && code < 500:
-			from = cmp.Or(from, code)
-		case from == code-1:
-			spans, from = append(spans, strconv.Itoa(from)), 0
-		case from != 0:
-			spans, from = append(spans, strconv.Itoa(from)+"-"+strconv.Itoa(code-1)), 0
-		}
-	}
-	set := strings.Join(spans, ", ")
+		met, _ := e.Bool(scope)
+		return met
+	})
 	if set == "400-499" && slices.ContainsFunc(e.Reads(), isContent) {
 		return "" // it is the missing body that meets the condition
 	}
-	return status.Set(set)
+	return set
 }

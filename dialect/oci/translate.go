@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/httptask/httptask/dialect/internal/jsondef"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/task"
 )
@@ -108,7 +109,7 @@ func (t *translator) request(field string, c call, method string) task.Request {
 	case r.Method == http.MethodGet:
 		t.Notef(payload, "a payload is not sent with GET")
 	default:
-		if r.Body = t.template(payload, inPayload); !jsondef.HasHeader(&r, "Content-Type") {
+		if r.Body = t.template(payload, inPayload); spell.Header(r, "Content-Type") == nil {
 			t.Header(field, &r, "Content-Type", payload, jsonType, false)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/internal/suggest"
 	"github.com/httptask/httptask/task"
 )
@@ -12,10 +13,9 @@ import (
 // Check says what can be known of the task without variables. The variables that it lists may come from the process
 // or from the configuration.
 func (t *Task) Check(exec *task.Executor) task.Findings {
-	f := task.Findings{Variables: t.variables(), Problems: slices.Clone(t.problems), Notes: slices.Clone(t.notes)}
-	f.Notes = append(f.Notes, t.unreadHeaders()...)
+	own := task.Findings{Problems: t.problems, Notes: slices.Concat(t.notes, t.unreadHeaders())}
 	if h := t.settings[settingBody]; h != nil {
-		f.Notes = append(f.Notes, h.problem("unless the method is GET or HEAD, a variable named body replaces this, "+
+		own.Notes = append(own.Notes, h.problem("unless the method is GET or HEAD, a variable named body replaces this, "+
 			"and every HTTP task stores one"))
 	}
 
@@ -24,18 +24,9 @@ func (t *Task) Check(exec *task.Executor) task.Findings {
 	if err != nil {
 		found.Problems = []task.Problem{{Field: err.Field, Message: err.Cause.Error()}}
 	}
-	for _, p := range found.Problems {
-		f.Problems = append(f.Problems, t.locate(p))
-	}
-	for _, p := range found.Notes {
-		if t.headerOf(p.Field) != nil {
-			f.Notes = append(f.Notes, t.locate(p))
-		}
-	}
-	for _, list := range [][]task.Problem{f.Problems, f.Notes} {
-		slices.SortStableFunc(list, func(a, b task.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	}
-	return f
+	found.Variables = t.variables()
+	found.Notes = slices.DeleteFunc(found.Notes, func(p task.Problem) bool { return t.headerOf(p.Field) == nil })
+	return findings.Merge(found, own, t.locate)
 }
 
 // withoutOpenSettings leaves out the settings of which nothing can be said until there are variables.
@@ -78,8 +69,7 @@ func (t *Task) variables() []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 // unreadHeaders notes each task header that has no effect, which is often a mistyped setting.

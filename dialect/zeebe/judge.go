@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/status"
 	"github.com/httptask/httptask/task"
 )
@@ -15,7 +16,7 @@ import (
 func (t *translation) statuses() status.Rules {
 	failure, fails := t.statusSet(settingFailure, "3xx, 4xx, 5xx")
 	_, completes := t.statusSet(settingCompletion, "1xx, 2xx")
-	completion := setOf(func(code int) bool { return completes.Has(code) && !fails.Has(code) })
+	completion := spell.Statuses(100, 599, func(code int) bool { return completes.Has(code) && !fails.Has(code) })
 	// An empty set would mean 2XX, while one that ties with failure completes nothing.
 	return status.Rules{Complete: cmp.Or(completion, failure), Fail: failure, Wait: status.Any}
 }
@@ -29,27 +30,6 @@ func (t *translation) statusSet(setting, fallback string) (status.Set, status.Ma
 	matcher, err := set.Parse()
 	t.fail(task.ErrInvalid, setting, err)
 	return set, matcher
-}
-
-// setOf spells the statuses for which has is true.
-func setOf(has func(code int) bool) status.Set {
-	const lowest, highest = 100, 599
-	var items []string
-	for low := lowest; low <= highest; low++ {
-		if !has(low) {
-			continue
-		}
-		high := low
-		for high < highest && has(high+1) {
-			high++
-		}
-		item := strconv.Itoa(low)
-		if high > low {
-			item += "-" + strconv.Itoa(high)
-		}
-		items, low = append(items, item), high
-	}
-	return status.Set(strings.Join(items, ", "))
 }
 
 func (t *translation) businessError() task.BusinessError {
@@ -70,7 +50,7 @@ func stringAt(path string) string {
 		if index, err := strconv.ParseUint(name, 10, 31); err == nil && strconv.FormatUint(index, 10) == name {
 			at = fmt.Sprintf("get(%s, %s)", at, name) // an item of a list, or a field of that name
 		} else {
-			at += selector(name)
+			at += spell.Field(name)
 		}
 	}
 	return fmt.Sprintf(`type(%s) == "string" ? %[1]s : nil`, at)

@@ -2,11 +2,11 @@ package zeebe
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 )
 
@@ -20,7 +20,6 @@ type layout struct {
 	key     string // of the setting
 	out     strings.Builder
 	pending strings.Builder // literal text that is not in out yet
-	before  string          // the literal text before the last placeholder
 	items   []reference     // of the open sections, outermost first
 	steps   int
 	// A URL has a scheme and a host, then a path, then a query.
@@ -100,38 +99,23 @@ func (l *layout) writePlaceholder(n, next node) error {
 	if err != nil {
 		return err
 	}
-	l.flush()
+	before := l.pending.String()
+	l.pending.Reset()
+	l.pastHost = l.pastHost || strings.ContainsAny(strings.Replace(before, "://", "", 1), "/?")
+	l.inQuery = l.inQuery || strings.Contains(before, "?")
 	l.use(ref.origin, ref.name)
 	if l.key == settingURL && !l.pastHost {
 		l.noteSteering(ref.origin, ref.name)
 	}
+	isPairs := l.key == settingURL && l.inQuery && next.kind == literal && spell.StandsForPairs(before, next.text)
 	switch {
-	case n.kind == unescaped && (l.isXML || l.isBetweenPairs(next)):
+	case n.kind == unescaped && (l.isXML || isPairs):
 		ref.expression = "raw(" + ref.expression + ")"
 	case l.key == settingURL && !l.inQuery || l.key == settingBody && !l.isXML:
 		ref.expression = "splice(" + ref.expression + ")"
 	}
-	l.out.WriteString("${" + ref.expression + "}")
+	l.out.WriteString(spell.Placeholder(before, ref.expression))
 	return nil
-}
-
-// isBetweenPairs reports whether a placeholder stands where only whole name=value pairs of a query can.
-func (l *layout) isBetweenPairs(next node) bool {
-	return l.key == settingURL && l.inQuery && (strings.HasSuffix(l.before, "?") || strings.HasSuffix(l.before, "&")) &&
-		next.kind == literal && (next.text == "" || next.text[0] == '&')
-}
-
-// flush writes the literal text before a placeholder.
-func (l *layout) flush() {
-	l.before = l.pending.String()
-	l.pending.Reset()
-	l.pastHost = l.pastHost || strings.ContainsAny(strings.Replace(l.before, "://", "", 1), "/?")
-	l.inQuery = l.inQuery || strings.Contains(l.before, "?")
-	text := strings.TrimRight(l.before, "$")
-	l.out.WriteString(expr.Literal(text))
-	if dollars := l.before[len(text):]; dollars != "" {
-		l.out.WriteString(`${"` + dollars + `"}`) // or they would escape the placeholder
-	}
 }
 
 // resolve finds a name in the items of the open sections, from the inside out, and then among the job's names.
@@ -166,12 +150,9 @@ func (l *layout) resolve(name string, needsValue bool) (ref reference, err error
 }
 
 func (t *translation) reference(name string) reference {
-	ref := reference{expression: name, origin: t.originOf(name), name: name}
-	switch {
-	case ref.origin == fromConfiguration:
-		ref.expression = "secret" + selector(name)
-	case !isPlainName(name):
-		ref.expression = "vars" + selector(name)
+	ref := reference{expression: spell.Variable(name), origin: t.originOf(name), name: name}
+	if ref.origin == fromConfiguration {
+		ref.expression = "secret" + spell.Field(name)
 	}
 	return ref
 }
@@ -179,25 +160,7 @@ func (t *translation) reference(name string) reference {
 func (r reference) follow(path ...string) reference {
 	for _, name := range path {
 		fields, _ := r.value.(map[string]any)
-		r.expression, r.value = r.expression+selector(name), fields[name]
+		r.expression, r.value = r.expression+spell.Field(name), fields[name]
 	}
 	return r
-}
-
-func selector(name string) string {
-	if isPlainName(name) {
-		return "." + name
-	}
-	return "[" + strconv.Quote(name) + "]"
-}
-
-var (
-	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	reserved   = strings.Fields(`and as callback cast contains else endswith execution false if in is let matches
-		nil not null omit or page response secret start startswith sys true vars`)
-)
-
-// isPlainName reports whether an expression reads name as a name and nothing else.
-func isPlainName(name string) bool {
-	return identifier.MatchString(name) && !slices.Contains(reserved, strings.ToLower(name))
 }

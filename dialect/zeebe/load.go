@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/bpmn"
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/task"
 )
 
@@ -19,18 +20,14 @@ func Load(data []byte) ([]*Task, error) {
 		return nil, err
 	}
 	var tasks []*Task
-	lines := map[string]int{}
+	ids := findings.IDs{}
 	for element := range root.All() {
 		extensions := element.Child("extensionElements", bpmn.Model)
 		if !isHTTP(extensions.Child("taskDefinition", namespace).Attr("type")) {
 			continue
 		}
 		m := readModel(element, extensions)
-		if first, taken := lines[m.id]; taken {
-			message := fmt.Sprintf("the task at line %d has the id %q too", first, m.id)
-			m.problems = append(m.problems, task.Problem{Field: "id", Line: m.line, Message: message})
-		}
-		lines[m.id] = m.line
+		m.problems = append(m.problems, ids.Claim(m.id, m.line)...)
 		tasks = append(tasks, newTask(m, nil))
 	}
 	return tasks, nil

@@ -1,10 +1,9 @@
 package zeebe
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/task"
 )
 
@@ -56,13 +56,9 @@ const (
 	maxBindingKeySize = 4096
 )
 
-var notInID = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
 func newModel(id string, headers []*header) model {
-	m := model{id: id, specID: "http", headers: map[string]*header{}, settings: map[string]*header{}}
-	if id != "" {
-		m.specID = fmt.Sprintf("%.128s", notInID.ReplaceAllString(id, "_"))
-	}
+	m := model{id: id, headers: map[string]*header{}, settings: map[string]*header{}}
+	m.specID = cmp.Or(spell.ID(id), "http")
 	for _, h := range headers {
 		m.headers[h.key] = h
 	}

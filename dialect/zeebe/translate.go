@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/media"
 	"github.com/httptask/httptask/task"
@@ -65,15 +66,11 @@ func (t *translation) request() task.Request {
 	r.Headers["Content-Type"] = cmp.Or(t.template(settingContentType), media.JSON.ContentType())
 	r.Headers["Accept"] = cmp.Or(t.template(settingAccept), media.JSON.ContentType())
 	for _, key := range t.headerSettings() {
-		name, template := http.CanonicalHeaderKey(key[len(headerPrefix):]), t.template(key)
-		switch {
-		case template == "":
-		case name == "Authorization":
-			r.Authorization = template
-		default:
-			r.Headers[name] = template
+		if template := t.template(key); template != "" {
+			r.Headers[http.CanonicalHeaderKey(key[len(headerPrefix):])] = template
 		}
 	}
+	spell.MoveAuthorization(&r)
 	if body := t.body(r.Method); body != "" {
 		r.Body = body
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/dialect/internal/javael"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/task"
@@ -102,7 +103,7 @@ func isPlainlySet(value any) bool {
 func (t *Task) Bind(vars map[string]any) (task.Spec, error) {
 	switch {
 	case t.source.Problems != nil:
-		return task.Spec{}, task.Invalid(byLine(t.source.Problems, nil)...)
+		return task.Spec{}, task.Invalid(findings.ByLine(t.source.Problems)...)
 	case t.variants == nil:
 		return t.spec, nil
 	}

@@ -4,21 +4,18 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/status"
 	"github.com/httptask/httptask/task"
 )
 
 const defaultTimeout = 5 * time.Second
-
-// notInID matches what an id may hold in XML and not in a Spec, such as a dot.
-var notInID = regexp.MustCompile(`[^\pL\pN_-]`)
 
 // builder makes the Spec for one binding.
 type builder struct {
@@ -39,7 +36,7 @@ func (t *Task) build(given binding) (task.Spec, []task.Problem) {
 	}
 	rules := status.Rules{Complete: status.Any, Handle: b.statuses(HandleCodes), Fail: b.statuses(FailCodes)}
 	spec := task.Spec{
-		ID:                notInID.ReplaceAllString(t.source.ID, "_"),
+		ID:                t.specID,
 		Name:              t.source.Name,
 		Documentation:     t.source.Documentation,
 		Connection:        b.values[Connection],
@@ -94,7 +91,7 @@ func (b *builder) result() task.Output {
 		SaveResponse: b.flag(SaveResponse),
 	}
 	out.HeadersAsText = out.SaveRequest || out.SaveResponse
-	if out.Prefix == "" && notInID.MatchString(b.source.ID) {
+	if out.Prefix == "" && b.specID != b.source.ID {
 		out.Prefix = b.source.ID
 	}
 	if b.flag(AsJSON) {
@@ -128,7 +125,7 @@ func (b *builder) request() task.Request {
 		return r
 	}
 	r.Body, r.Encoding = body, b.values[BodyEncoding]
-	if len(HeaderValues(r, "Content-Type")) == 0 && b.body.isProse() {
+	if spell.Header(r, "Content-Type") == nil && b.body.isProse() {
 		if r.Headers == nil {
 			r.Headers = task.Headers{}
 		}
@@ -151,17 +148,4 @@ func (b *builder) parseHeaders(name Name) task.Headers {
 		return nil
 	}
 	return headers
-}
-
-// HeaderValues gives the templates of a header, in whatever case it is written.
-func HeaderValues(r task.Request, name string) (values []string) {
-	for _, headers := range []task.Headers{r.Headers, r.SecretHeaders} {
-		for key, value := range headers {
-			if strings.EqualFold(key, name) {
-				texts, _ := expr.Texts(value) // fails only for an object
-				values = append(values, texts...)
-			}
-		}
-	}
-	return values
 }

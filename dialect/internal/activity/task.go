@@ -9,7 +9,9 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/httptask/httptask/dialect/internal/findings"
 	"github.com/httptask/httptask/dialect/internal/javael"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/task"
 )
@@ -26,6 +28,7 @@ const maxVariants = 32
 // Task is a translated task. It is safe for concurrent use.
 type Task struct {
 	source Source
+	specID string
 
 	constants map[Name]string // the settings that hold no expression
 	bound     []boundText
@@ -41,7 +44,7 @@ type Task struct {
 
 // New translates a task. What is wrong with it is given by [Task.Check] and [Task.Bind].
 func New(source Source) *Task {
-	t := &Task{source: source, constants: map[Name]string{}, headers: map[Name]template{}}
+	t := &Task{source: source, specID: spell.ID(source.ID), constants: map[Name]string{}, headers: map[Name]template{}}
 	for _, name := range settings {
 		if parts := t.parts(name); len(parts) == 1 {
 			t.constants[name] = strings.TrimSpace(parts[0].Literal)
@@ -131,31 +134,18 @@ func originOf(field string) Name {
 
 // Check says what can be known of the task without variables, in the task's own words.
 func (t *Task) Check(exec *task.Executor) task.Findings {
-	f := exec.Check(t.spec)
-	for _, list := range [][]task.Problem{f.Problems, f.Notes} {
-		for i, p := range list {
-			if list[i].Line = t.source.Line; originOf(p.Field) != "" {
-				list[i] = t.problemf(originOf(p.Field), "%s", p.Message)
-			}
-		}
-	}
-	// A field that could not be translated is left out of the Spec, which is no second problem.
-	f.Problems = slices.DeleteFunc(f.Problems, func(p task.Problem) bool {
-		return slices.ContainsFunc(t.source.Problems, func(own task.Problem) bool { return own.Field == p.Field })
-	})
-	f.Problems, f.Notes = byLine(f.Problems, t.source.Problems), byLine(f.Notes, t.source.Notes)
+	ofSpec, own := exec.Check(t.spec), task.Findings{Problems: t.source.Problems, Notes: t.source.Notes}
+	ofSpec.Variables = t.variables(ofSpec.Variables)
 	if t.body.spell(nil) != "" && t.spec.Request.Body == nil {
-		dropped := t.problemf(Body, "the body is not sent with %s", t.spec.Request.Method)
-		f.Notes = byLine(f.Notes, []task.Problem{dropped})
+		own.Notes = append(slices.Clip(own.Notes), t.problemf(Body, "the body is not sent with %s", t.spec.Request.Method))
 	}
-	f.Variables = t.variables(f.Variables)
-	return f
-}
-
-func byLine(a, b []task.Problem) []task.Problem {
-	all := slices.Concat(a, b)
-	slices.SortStableFunc(all, func(a, b task.Problem) int { return a.Line - b.Line })
-	return all
+	return findings.Merge(ofSpec, own, func(p task.Problem) task.Problem {
+		if name := originOf(p.Field); name != "" {
+			return t.problemf(name, "%s", p.Message)
+		}
+		p.Line = t.source.Line
+		return p
+	})
 }
 
 // variables adds to those that the Spec reads the ones that are read to build it.
@@ -176,6 +166,5 @@ func (t *Task) variables(ofSpec []string) []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/httptask/httptask/dialect/internal/javael"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 )
 
@@ -27,11 +28,6 @@ func (t template) spell(nulls map[*javael.Value]bool) string {
 			out.WriteString(expr.Literal(p.Literal))
 			continue
 		}
-		// A dollar sign straight before a placeholder would escape it.
-		literal := strings.TrimRight(p.Literal, "$")
-		if out.WriteString(expr.Literal(literal)); literal != p.Literal {
-			out.WriteString(`${raw("` + p.Literal[len(literal):] + `")}`)
-		}
 		code := p.Value.String()
 		if p.Value.Nullable && (len(p.Value.Needs) == 0 || nulls[p.Value]) {
 			code = p.Value.Or(p.fallback)
@@ -39,7 +35,7 @@ func (t template) spell(nulls map[*javael.Value]bool) string {
 		if p.function != "" {
 			code = p.function + "(" + code + ")"
 		}
-		out.WriteString("${" + code + "}")
+		out.WriteString(spell.Placeholder(p.Literal, code))
 	}
 	return out.String()
 }
@@ -77,7 +73,7 @@ func urlPlaces(parts []javael.Part, encodePlus bool) template {
 		inQuery = inQuery || strings.Contains(p.Literal, "?")
 		switch {
 		case p.Value == nil || i == 0 && strings.TrimSpace(p.Literal) == "":
-		case p.Value.Fixed || inQuery && standsForPairs(p.Literal, t[i+1].Part):
+		case p.Value.Fixed || inQuery && spell.StandsForPairs(p.Literal, t[i+1].following()):
 			p.function = "raw"
 		case inQuery:
 			p.Value = p.Value.Unescaped(decodePercent)
@@ -101,10 +97,12 @@ func decodeJSON(text string) string {
 	return text
 }
 
-// standsForPairs reports whether a placeholder in a query is neither a key nor a value, as in /search?${filter}.
-func standsForPairs(before string, after javael.Part) bool {
-	return (strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")) &&
-		(after == javael.Part{} || strings.HasPrefix(after.Literal, "&"))
+// following gives the text that a part starts with, in which a placeholder is a dollar sign.
+func (p placed) following() string {
+	if p.Literal == "" && p.Value != nil {
+		return "$"
+	}
+	return p.Literal
 }
 
 func bodyPlaces(parts []javael.Part) template {

@@ -3,6 +3,8 @@ package javael
 import (
 	"slices"
 	"strings"
+
+	"github.com/httptask/httptask/dialect/internal/spell"
 )
 
 const advice = "have the process put its result in a variable first"
@@ -126,7 +128,7 @@ func (p *parser) ofExecution() term {
 		return term{code: "vars", path: "vars"}
 	}
 	p.needs = append(p.needs, "execution")
-	path := member(variable("execution"), quoted(name)).path
+	path := "execution" + spell.Field(name)
 	return term{code: path, path: path}
 }
 

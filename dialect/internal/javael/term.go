@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/httptask/httptask/dialect/internal/spell"
 )
 
 // kind is the type of a term, where that is known before it is evaluated.
@@ -47,14 +47,7 @@ func quoted(value string) term {
 	return term{code: strconv.Quote(value), kind: text, literal: &value, fixed: true}
 }
 
-var (
-	isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`).MatchString
-	isIdentifier  = regexp.MustCompile(`^[\pL_][\pL\d_]*$`).MatchString
-
-	// reserved are the words that mean something of their own in our language, in any case.
-	reserved = strings.Fields(`vars omit secret sys nil null true false and or not in is as if else let matches contains
-		startswith endswith`)
-)
+var isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`).MatchString
 
 func numeral(digits string) term {
 	if !isPlainNumber(digits) {
@@ -63,15 +56,9 @@ func numeral(digits string) term {
 	return term{code: digits, kind: number, literal: &digits}
 }
 
-func isPlainName(name string) bool {
-	return isIdentifier(name) && !slices.Contains(reserved, strings.ToLower(name))
-}
-
 func variable(name string) term {
-	if !isPlainName(name) {
-		name = "vars[" + strconv.Quote(name) + "]"
-	}
-	return term{code: name, path: name}
+	code := spell.Variable(name)
+	return term{code: code, path: code}
 }
 
 // optional gives a path that is null if anything on it is absent.
@@ -95,8 +82,8 @@ func member(of, key term) term {
 	if of.path == "" || key.literal == nil {
 		return t
 	}
-	if t.path = of.path + "[" + key.code + "]"; key.kind == text && isPlainName(*key.literal) {
-		t.path = of.path + "." + *key.literal
+	if t.path = of.path + "[" + key.code + "]"; key.kind == text {
+		t.path = of.path + spell.Field(*key.literal)
 	}
 	if of.optional {
 		return optional(t.path)

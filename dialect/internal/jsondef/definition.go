@@ -5,14 +5,13 @@
 package jsondef
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/httptask/httptask/dialect/internal/findings"
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/task"
 )
@@ -37,11 +36,9 @@ func New(id string, root Element, translate func(*Draft)) *Definition {
 	return d
 }
 
-var notInID = regexp.MustCompile(`[^\pL\pN_-]+`)
-
 func (d *Definition) draft(scope *expr.Scope) *Draft {
 	draft := &Draft{scope: scope, sources: map[string]Element{}}
-	draft.Spec.ID = fmt.Sprintf("%.128s", notInID.ReplaceAllString(d.id, "_"))
+	draft.Spec.ID = spell.ID(d.id)
 	d.translate(draft)
 	draft.scope = nil // a draft outlives the run whose variables it saw
 	return draft
@@ -88,33 +85,15 @@ func (d *Definition) variant(scope *expr.Scope) (*Draft, error) {
 
 // Check gives what can be known without variables, under the names and lines of the definition's own elements.
 func (d *Definition) Check(exec *task.Executor) task.Findings {
-	f := exec.Check(d.base.Spec)
-	for _, list := range [][]task.Problem{f.Problems, f.Notes} {
-		for i, p := range list {
-			list[i] = d.source(p.Field).problem(p.Message)
-		}
-	}
-	// What could not be translated is left out of the spec, which is no second problem.
-	f.Problems = slices.DeleteFunc(f.Problems, func(p task.Problem) bool {
-		return slices.ContainsFunc(d.base.problems, func(own task.Problem) bool {
-			return strings.HasPrefix(own.Field, p.Field)
-		})
-	})
-	f.Problems, f.Notes = byLine(f.Problems, d.base.problems), byLine(f.Notes, d.base.notes)
+	own := task.Findings{Problems: d.base.problems, Notes: d.base.notes}
 	for _, q := range d.base.questions {
 		for _, read := range q.value.Reads() {
-			f.Variables = append(f.Variables, read.Field())
+			own.Variables = append(own.Variables, read.Field())
 		}
 	}
-	slices.Sort(f.Variables)
-	f.Variables = slices.Compact(f.Variables)
-	return f
-}
-
-func byLine(a, b []task.Problem) []task.Problem {
-	all := slices.Concat(a, b)
-	slices.SortStableFunc(all, func(a, b task.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	return all
+	return findings.Merge(exec.Check(d.base.Spec), own, func(p task.Problem) task.Problem {
+		return d.source(p.Field).problem(p.Message)
+	})
 }
 
 // Line gives the line that a field of the Spec comes from, or else the task's own.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/httptask/httptask/dialect/internal/spell"
 	"github.com/httptask/httptask/expr"
 	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/task"
@@ -122,11 +123,6 @@ func (d *Draft) Duration(e Element, unit time.Duration) (time.Duration, bool) {
 
 // Header sets a header of the request at field to a template. Authorization becomes the request's authorization.
 func (d *Draft) Header(field string, r *task.Request, name string, e Element, template any, secret bool) {
-	if text, ok := template.(string); ok && strings.EqualFold(strings.TrimSpace(name), "Authorization") {
-		d.From(field+".authorization", e)
-		r.Authorization = text
-		return
-	}
 	headers, key := &r.Headers, ".headers."
 	if secret {
 		headers, key = &r.SecretHeaders, ".secretHeaders."
@@ -135,17 +131,8 @@ func (d *Draft) Header(field string, r *task.Request, name string, e Element, te
 		*headers = task.Headers{}
 	}
 	d.From(field+key+name, e)
-	(*headers)[name] = template
-}
-
-// HasHeader reports whether a request sets a header, in any case.
-func HasHeader(r *task.Request, name string) bool {
-	for _, headers := range []task.Headers{r.Headers, r.SecretHeaders} {
-		for key := range headers {
-			if strings.EqualFold(strings.TrimSpace(key), name) {
-				return true
-			}
-		}
+	if (*headers)[name] = template; spell.IsHeader(name, "Authorization") {
+		d.From(field+".authorization", e)
+		spell.MoveAuthorization(r)
 	}
-	return false
 }

@@ -1,0 +1,41 @@
+package spell
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/httptask/httptask/expr"
+	"github.com/httptask/httptask/task"
+)
+
+// IsHeader reports whether a key is a spelling of a header's name.
+func IsHeader(key, name string) bool { return strings.EqualFold(strings.TrimSpace(key), name) }
+
+// Header gives the templates that a request has for a header.
+func Header(r task.Request, name string) (templates []string) {
+	for _, headers := range []task.Headers{r.Headers, r.SecretHeaders} {
+		for key, value := range headers {
+			if IsHeader(key, name) {
+				texts, _ := expr.Texts(value) // an object has none, and is refused when the task is compiled
+				templates = append(templates, texts...)
+			}
+		}
+	}
+	return templates
+}
+
+// MoveAuthorization makes an Authorization header, which would be stripped, the request's authorization.
+func MoveAuthorization(r *task.Request) {
+	const name = "Authorization"
+	templates := Header(*r, name)
+	if templates == nil {
+		return
+	}
+	r.Authorization = strings.Join(templates, ", ")
+	for _, headers := range []*task.Headers{&r.Headers, &r.SecretHeaders} {
+		maps.DeleteFunc(*headers, func(key string, _ any) bool { return IsHeader(key, name) })
+		if len(*headers) == 0 {
+			*headers = nil
+		}
+	}
+}
