@@ -51,6 +51,9 @@ func bracket(terms, inner []term) []term {
 	result := results[strings.ToUpper(name)]
 	if terms[last].is("CAST") && len(inner) > 0 {
 		typeName, _, _ := strings.Cut(inner[len(inner)-1].code, "(")
+		if strings.EqualFold(typeName, "JSON_TEXT") {
+			typeName, inner[len(inner)-1].code = "String", "String" // which gives an object or a list as JSON
+		}
 		result = results[strings.ToUpper(typeName)]
 	}
 	for i, t := range inner {

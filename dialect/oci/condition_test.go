@@ -109,3 +109,10 @@ func FuzzCondition(f *testing.F) {
 		}
 	})
 }
+
+func TestAPartOfAResponseMayBeCastToJSON(t *testing.T) {
+	job := typed("JOB", "CAST(json_path(SYS.RESPONSE_PAYLOAD, '$.job') AS JSON_TEXT)")
+	api := tasktest.New(t, tasktest.JSON(200, `{"job": {"n": 1}}`))
+	_, err := run(t, api, file(job, success(text("json_path(#{JOB}, '$.n') == 1"))), nil)
+	assert.NoError(t, err)
+}

@@ -2,6 +2,7 @@ package oci
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -121,6 +122,15 @@ func (t *translator) parameter(name string) string {
 	return spell.Variable(name)
 }
 
+// namesUndeclared reports whether a configuration value has a placeholder for which the task has no parameter.
+func (t *translator) namesUndeclared(e jsondef.Element) bool {
+	value, _ := unwrap(e)
+	return slices.ContainsFunc(placeholder.FindAllString(value.Text(), -1), func(found string) bool {
+		_, declared := t.parameters[nameIn(found)]
+		return found[0] == '$' && !declared && !strings.HasPrefix(nameIn(found), "SYS.")
+	})
+}
+
 // resolve translates one placeholder.
 func (t *translator) resolve(e jsondef.Element, placeholder string) term {
 	name := nameIn(placeholder)
@@ -193,12 +203,28 @@ func (t *translator) expand(e jsondef.Element, where position) string {
 		if _, declared := t.typed[nameIn(found)]; found[0] == '#' && !declared && where == inPayload {
 			continue // other systems write their own placeholders so
 		}
-		source := t.resolve(e, found).code
-		if where == inPayload || where == inURL && at[0] > 0 && !strings.Contains(text[:at[0]], "?") {
+		source, before := t.resolve(e, found).code, text[:at[0]]
+		if found[0] == '$' && where == inPayload && strings.IndexAny(strings.TrimSpace(text), "{[") == 0 {
+			source = unescapedDefault(source, t.defaultOf(nameIn(found)).Text())
+		}
+		switch inQuery := strings.Contains(before, "?"); {
+		case where == inURL && inQuery && spell.StandsForPairs(before, text[at[1]:]):
+			source = "raw(" + source + ")"
+		case where == inPayload || where == inURL && before != "" && !inQuery:
 			source = "splice(" + source + ")"
 		}
 		out.WriteString(spell.Placeholder(text[end:at[0]], source))
 		end = at[1]
 	}
 	return out.String() + expr.Literal(text[end:])
+}
+
+// unescapedDefault undoes the escapes that an author types into a default so that OCI can paste it into a JSON string,
+// as in state = \"open\". They would otherwise be escaped again.
+func unescapedDefault(source, preset string) string {
+	var meant string
+	if json.Unmarshal([]byte(`"`+preset+`"`), &meant) != nil || meant == preset {
+		return source
+	}
+	return fmt.Sprintf("%s == %q ? %q : %[1]s", source, preset, meant)
 }

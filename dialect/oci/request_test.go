@@ -94,3 +94,28 @@ func TestOutputs(t *testing.T) {
 	assert.Contains(t, stored.Headers, `"opc-request-id":["r1"]`)
 	assert.Equal(t, []string{"r1"}, stored.HeadersJSON["opc-request-id"])
 }
+
+func TestADefaultThatIsEscapedForJSONIsNotEscapedAgain(t *testing.T) {
+	data := file(execute("POST", "https://oci.test/", payload(`{"q": "${Q}", "dir": "${DIR}"}`)),
+		parameters(object{"Q": `state = \"open\"`, "DIR": `C:\data`}))
+	assert.JSONEq(t, `{"q": "state = \"open\"", "dir": "C:\\data"}`, sent(t, data, nil).Body)
+	assert.JSONEq(t, `{"q": "a\\\"b", "dir": "C:\\data"}`, sent(t, data, object{"Q": `a\"b`}).Body)
+}
+
+func TestALeftOverPayloadDoesNotStopADelete(t *testing.T) {
+	call := execute("DELETE", "https://oci.test/", payload(`{"name": "${NAME}"}`))
+	assert.Empty(t, sent(t, file(call), nil).Body)
+	assert.Len(t, load(t, file(call)).Check(executor(t, task.Options{})).Notes, 1)
+	assert.JSONEq(t, `{"name": "a"}`, sent(t, file(call, parameters(object{"NAME": "a"})), nil).Body)
+}
+
+func TestAParameterMayBePairsOfAQuery(t *testing.T) {
+	r := sent(t, file(execute("GET", "https://oci.test/?${Q}&one=${Q}")), object{"Q": "a=1&b=2"})
+	assert.Equal(t, "/?a=1&b=2&one=a%3D1%26b%3D2", r.Target)
+}
+
+func TestAResponseThatIsNotTextIsKeptAsBytes(t *testing.T) {
+	result, err := run(t, tasktest.New(t, tasktest.Text(200, "\xff\xd8")), file(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, []byte("\xff\xd8"), result.Variables["SYS.RESPONSE_PAYLOAD"])
+}

@@ -12,7 +12,12 @@ import (
 	"github.com/httptask/httptask/task"
 )
 
-const jsonType = "application/json"
+const (
+	jsonType = "application/json"
+	// payloadText keeps a response that is not text as bytes, the one kind of array whose JSON is a string.
+	payloadText = `type(response.body) == "array" && toJSON(response.body) startsWith '"' ` +
+		`? response.body : response.text`
+)
 
 // translator fills a draft from one task.
 type translator struct {
@@ -46,7 +51,7 @@ func (t *translator) task() {
 	t.Spec.Name, t.Spec.Documentation = t.root.Get("name").Text(), t.root.Get("description").Text()
 	t.Spec.Result = task.Output{Format: task.Sniff, Always: map[string]string{
 		"SYS.RESPONSE_STATUS":       "response.status",
-		"SYS.RESPONSE_PAYLOAD":      "response.text",
+		"SYS.RESPONSE_PAYLOAD":      payloadText,
 		"SYS.RESPONSE_PAYLOAD_JSON": "response.body",
 		"SYS.RESPONSE_HEADERS":      "toJSON(SYS.RESPONSE_HEADERS)",
 		"SYS.RESPONSE_HEADERS_JSON": "SYS.RESPONSE_HEADERS",
@@ -108,6 +113,8 @@ func (t *translator) request(field string, c call, method string) task.Request {
 	case !isSet(payload):
 	case r.Method == http.MethodGet:
 		t.Notef(payload, "a payload is not sent with GET")
+	case r.Method == http.MethodDelete && t.namesUndeclared(payload):
+		t.Notef(payload, "this names a parameter that the task does not have, so it is taken as left over, and not sent")
 	default:
 		if r.Body = t.template(payload, inPayload); spell.Header(r, "Content-Type") == nil {
 			t.Header(field, &r, "Content-Type", payload, jsonType, false)
