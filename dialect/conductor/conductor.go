@@ -62,13 +62,17 @@ type loader struct {
 // workflow collects the tasks under node, among which a reference may be used once.
 func (l *loader) workflow(node *document.Node) {
 	lines := map[string]int{}
+	var forkInputs jsondef.Element // of the last dynamic fork, by reference
 	jsondef.Walk(node, func(e jsondef.Element) bool {
 		reference := jsondef.First(e.Get("taskReferenceName"), e.Get("name"))
 		isTask := !e.Get("taskReferenceName").Blank() || !e.Get("inputParameters").Blank()
 		switch kind := e.Get("type").Word(); {
 		case isTask && (kind == typeHTTP || kind == typePoll):
-			l.add(e, reference, lines[reference.Text()])
+			l.add(e, reference, forkInputs.Get(reference.Text()), lines[reference.Text()])
 			lines[reference.Text()] = cmp.Or(lines[reference.Text()], reference.Line)
+		case kind == "FORK_JOIN_DYNAMIC":
+			forkInputs = e.Get("inputParameters", e.Get("dynamicForkTasksInputParamName").Text())
+			return true
 		case e.Node != node && e.Get("tasks").Is(document.List):
 			l.workflow(e.Node)
 		default:
@@ -79,7 +83,7 @@ func (l *loader) workflow(node *document.Node) {
 }
 
 // add takes a task. takenAt is the line on which its workflow has used its reference before, or 0.
-func (l *loader) add(root, reference jsondef.Element, takenAt int) {
+func (l *loader) add(root, reference, forked jsondef.Element, takenAt int) {
 	l.tasks = append(l.tasks, &Task{jsondef.New(l.ids.Take(reference.Text()), root, func(d *jsondef.Draft) {
 		switch d.From("id", reference); {
 		case reference.Blank():
@@ -87,7 +91,7 @@ func (l *loader) add(root, reference jsondef.Element, takenAt int) {
 		case takenAt != 0:
 			d.Problemf(reference, "the task at line %d has the reference %q too", takenAt, reference.Text())
 		}
-		(&translator{Draft: d, root: root}).task()
+		(&translator{Draft: d, root: root, forked: forked}).task()
 	})})
 }
 

@@ -54,13 +54,14 @@ func onlyPlaceholder(text string) (path string, ok bool) {
 	return path, path != "" && before == "" && after == ""
 }
 
-// template translates text. code gives the expression for a value, and is told the literal text since the last one.
-func (t *translator) template(e jsondef.Element, text string, code func(before string, v value) string) string {
+// template translates text. code gives the expression for a value, and is told the literal text since the last one and
+// all that follows.
+func (t *translator) template(e jsondef.Element, text string, code func(before, after string, v value) string) string {
 	var out strings.Builder
 	for text != "" {
 		before, path, after, _ := cut(text)
 		if out.WriteString(expr.Literal(before)); path != "" {
-			out.WriteString("${" + code(before, t.value(e, path)) + "}")
+			out.WriteString("${" + code(before, after, t.value(e, path)) + "}")
 		}
 		text = after
 	}
@@ -72,7 +73,7 @@ func (t *translator) typed(e jsondef.Element, text string) string {
 	if path, ok := onlyPlaceholder(text); ok {
 		return "${" + t.value(e, path).lenient + "}"
 	}
-	return t.template(e, text, func(_ string, v value) string { return v.strict })
+	return t.template(e, text, func(_, _ string, v value) string { return v.strict })
 }
 
 // concatenation translates text to an expression.

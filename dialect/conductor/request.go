@@ -53,18 +53,20 @@ var pastHost = regexp.MustCompile(`^(?:\w+://[^/?]*|[^:/?]*)[/?]`)
 // url translates uri. Without encode, the values in its path and query are taken to be encoded already.
 func (t *translator) url(e jsondef.Element, encode bool) string {
 	outline := "" // the URL so far, with a letter for each value
-	return t.template(e, strings.TrimSpace(t.Text(e)), func(before string, v value) string {
-		switch outline += before + "x"; {
-		case !encode && !v.secret && pastHost.MatchString(outline):
+	return t.template(e, strings.TrimSpace(t.Text(e)), func(before, after string, v value) string {
+		outline += before + "x"
+		inQuery := strings.Contains(outline, "?")
+		switch isPairs := inQuery && spell.StandsForPairs(before, after); {
+		case !v.secret && (isPairs || !encode && pastHost.MatchString(outline)):
 			return "raw(" + v.strict + ")"
-		case outline == "x" || strings.Contains(outline, "?"):
+		case outline == "x" || inQuery:
 			return v.strict
 		}
-		return spliced(before, v)
+		return spliced(before, after, v)
 	})
 }
 
-func spliced(_ string, v value) string { return "splice(" + v.strict + ")" }
+func spliced(_, _ string, v value) string { return "splice(" + v.strict + ")" }
 
 func (t *translator) headers(e jsondef.Element) {
 	if path, ok := onlyPlaceholder(e.Text()); ok {

@@ -157,3 +157,16 @@ func TestSecretsComeFromTheInputOrFromTheWorkflow(t *testing.T) {
 		assert.Equal(t, []string{"s3cret", "s3cret"}, []string{r.Query.Get("k"), r.Header.Get("X-Key")})
 	}
 }
+
+func TestAValueMayBePairsOfAQuery(t *testing.T) {
+	r := sent(t, flat(`"uri": "https://shop.test/?${workflow.input.q}&one=${workflow.input.q}"`), input(`{"q": "a=1&b=2"}`))
+	assert.Equal(t, "/?a=1&b=2&one=a%3D1%26b%3D2", r.Target)
+}
+
+func TestADynamicForkGivesItsTasksTheirInputs(t *testing.T) {
+	for _, given := range []string{shop + `, "method": "PUT"`, `"http_request": {` + shop + `, "method": "PUT"}`} {
+		r := sent(t, `{"taskReferenceName": "fork", "type": "FORK_JOIN_DYNAMIC", "dynamicForkTasksInputParamName": "in",
+			"inputParameters": {"all": [`+flat(`"method": "GET"`)+`], "in": {"call": {`+given+`}}}}`, task.Input{})
+		assert.Equal(t, []string{"PUT", "/x"}, []string{r.Method, r.Target})
+	}
+}

@@ -83,9 +83,13 @@ func (s *script) peek() string {
 	return s.tokens[0]
 }
 
+func (s *script) comes(tokens ...string) bool {
+	return len(s.tokens) >= len(tokens) && slices.Equal(s.tokens[:len(tokens)], tokens)
+}
+
 // take consumes these tokens if they come next.
 func (s *script) take(tokens ...string) bool {
-	ok := len(s.tokens) >= len(tokens) && slices.Equal(s.tokens[:len(tokens)], tokens)
+	ok := s.comes(tokens...)
 	if ok {
 		s.tokens = s.tokens[len(tokens):]
 	}

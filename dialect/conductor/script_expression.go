@@ -153,6 +153,8 @@ func (s *script) member(t term, name string) term {
 		return s.method(t, name)
 	case path == "$.output" || path == "$.output.response":
 		return outputAt(path)
+	case t.path == "$" && (name == "workflow" || s.comes(".", "output") || s.comes("?.", "output")):
+		return term{code: spell.Variable(name)}
 	case t.path != "" && (!isOutput || t.path == "$"):
 		return s.unsupported(path)
 	case t.path != "":

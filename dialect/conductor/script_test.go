@@ -98,3 +98,11 @@ func FuzzCondition(f *testing.F) {
 		}
 	})
 }
+
+func TestAConditionReadsTheWorkflowAndEarlierTasks(t *testing.T) {
+	in := input(`{"n": 15}`)
+	in.Vars["start"] = map[string]any{"output": map[string]any{"want": "Done"}}
+	api := tasktest.New(t, tasktest.JSON(200, scriptBody))
+	_, err := run(t, api, pollUntil(`B.n === $.workflow.input.n && B.s === $.start.output.want`), in)
+	assert.NoError(t, err)
+}

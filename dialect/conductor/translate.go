@@ -28,6 +28,8 @@ var (
 type translator struct {
 	*jsondef.Draft
 	root jsondef.Element
+	// forked holds the inputs that a dynamic fork gives the task.
+	forked jsondef.Element
 	// fields holds uri and the rest: http_request if the task is nested, and else its inputParameters.
 	fields jsondef.Element
 	nested bool
@@ -64,7 +66,11 @@ func (t *translator) task() {
 
 // input gives one of the task's inputParameters, for which its definition's inputTemplate holds defaults.
 func (t *translator) input(key string) jsondef.Element {
-	return jsondef.First(t.root.Get("inputParameters", key), t.root.Get("taskDefinition", "inputTemplate", key))
+	own, preset := t.root.Get("inputParameters", key), t.root.Get("taskDefinition", "inputTemplate", key)
+	if given := t.forked.Get(key); given.Node != nil {
+		return given
+	}
+	return jsondef.First(own, preset)
 }
 
 func (t *translator) findFields() {
@@ -84,7 +90,7 @@ func (t *translator) findFields() {
 
 // field gives a field of the request.
 func (t *translator) field(key string) jsondef.Element {
-	if e := t.fields.Get(key); t.nested || e.Node != nil {
+	if e := t.fields.Get(key); t.nested || e.Node != nil && t.forked.Get(key).Node == nil {
 		return e
 	}
 	return t.input(key)
