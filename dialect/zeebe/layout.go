@@ -151,8 +151,11 @@ func (l *layout) resolve(name string, needsValue bool) (ref reference, err error
 
 func (t *translation) reference(name string) reference {
 	ref := reference{expression: spell.Variable(name), origin: t.originOf(name), name: name}
-	if ref.origin == fromConfiguration {
+	switch {
+	case ref.origin == fromConfiguration:
 		ref.expression = "secret" + spell.Field(name)
+	case name == olderInstanceKey:
+		ref.expression = "(" + olderInstanceKey + " ?? " + instanceKey + ")"
 	}
 	return ref
 }

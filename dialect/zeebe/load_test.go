@@ -11,6 +11,7 @@ import (
 
 	"github.com/httptask/httptask/dialect/zeebe"
 	"github.com/httptask/httptask/task"
+	"github.com/httptask/httptask/task/tasktest"
 )
 
 func check(t *testing.T, loaded *zeebe.Task) (variables []string, problems, notes string) {
@@ -145,4 +146,16 @@ func FuzzTemplate(f *testing.F) {
 			require.Regexp(t, `(^|[^."'])KEY|s3cr3t`, template)
 		}
 	})
+}
+
+func TestTheInstanceKeyAnswersToItsOlderName(t *testing.T) {
+	vars := map[string]any{"processInstanceKey": 77}
+	spec, err := loadOne(t, texts{"url": shop + "/${workflowInstanceKey}"}).Bind(vars)
+	require.NoError(t, err)
+	api := tasktest.New(t, tasktest.Status(204))
+	exec, err := task.NewExecutor(task.Options{Transport: api})
+	require.NoError(t, err)
+	_, err = exec.Run(t.Context(), spec, task.Input{Vars: vars})
+	require.NoError(t, err)
+	assert.Equal(t, "/77", api.Last().Target)
 }

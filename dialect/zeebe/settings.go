@@ -21,6 +21,9 @@ const (
 	settingMessagePath   = "errorMessagePath"
 
 	headerPrefix = "header-"
+
+	instanceKey      = "processInstanceKey"
+	olderInstanceKey = "workflowInstanceKey"
 )
 
 // fields gives each setting's field in a Spec.
@@ -46,7 +49,7 @@ var (
 	settingNames = slices.Concat(templated, evaluated)
 
 	// jobKeys name the job's key, and twice that of its process instance.
-	jobKeys = []string{"jobKey", "processInstanceKey", "workflowInstanceKey"}
+	jobKeys = []string{"jobKey", instanceKey, olderInstanceKey}
 )
 
 // settingOf gives the setting that a task header sets, or "".
