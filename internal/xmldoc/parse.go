@@ -1,0 +1,217 @@
+// Package xmldoc holds an XML document in a form that XPath can walk.
+//
+// The nodes are one slice with no pointers in it, and the text of all elements is one string. That is several times
+// quicker than a tree built on encoding/xml, and text that CDATA sections break up is one node, as XPath has it.
+package xmldoc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/antchfx/xpath"
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/xml"
+)
+
+// MaxDepth is how deep elements may be nested.
+const MaxDepth = 1000
+
+// Document is a parsed document. It is safe for concurrent use.
+type Document struct {
+	nodes  []node // in document order; an element's attributes come straight after it
+	source string // holds the names
+	text   string // of elements and text nodes
+	asides string // of attributes and comments
+}
+
+type node struct {
+	kind             uint8 // an xpath.NodeType
+	parent, previous int32 // previous is 0 for a first child
+	end              int32 // the node after its last descendant
+	name, value      span
+}
+
+type span struct{ from, to int32 }
+
+func spanOf(from int, text []byte) span { return span{int32(from), int32(from + len(text))} }
+
+func (s span) in(text string) string { return text[s.from:s.to] }
+
+type builder struct {
+	Document
+	text, asides []byte
+	open         int32 // the element that is being filled
+	last         int32 // its last child so far, or 0
+	depth, roots int
+}
+
+// Parse reads UTF-8 text, whatever its declaration says. It expands no entity but XML's own five, and loads nothing.
+// Its errors quote none of the text.
+func Parse(source string) (*Document, error) {
+	if len(source) > math.MaxInt32 {
+		return nil, errors.New("the XML is over 2 GiB")
+	}
+	if strings.Contains(source, "\r") {
+		source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source)
+	}
+	source = strings.TrimPrefix(source, "\ufeff")
+	b := &builder{Document: Document{source: source}, text: make([]byte, 0, len(source)/4)}
+	b.nodes = make([]node, 1, 2+min(strings.Count(source, "<")*5/4, 1<<20))
+
+	input := parse.NewInputBytes(append(make([]byte, 0, len(source)+1), source...)) // with room for the lexer's sentinel
+	lexer := xml.NewLexer(input)
+	for {
+		from := input.Offset()
+		var err error
+		switch token, raw := lexer.Next(); token {
+		case xml.ErrorToken:
+			return b.finish(lexer.Err())
+		case xml.StartTagPIToken:
+			// The lexer would read a processing instruction as attributes, and end it at any >.
+			length := strings.Index(source[input.Offset():], "?>")
+			if length < 0 {
+				err = malformed("a processing instruction is not closed")
+				break
+			}
+			input.Move(length)
+			lexer.Next()
+		case xml.StartTagToken:
+			err = b.openElement(spanOf(from+len("<"), lexer.Text()))
+		case xml.AttributeToken:
+			space := len(raw) - len(bytes.TrimLeft(raw, " \t\n"))
+			err = b.addAttribute(spanOf(from+space, lexer.Text()), lexer.AttrVal())
+		default:
+			err = b.take(token, lexer.Text())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w, on line %d", err, 1+strings.Count(source[:from], "\n"))
+		}
+	}
+}
+
+func malformed(why string) error { return errors.New("the text is not well-formed XML: " + why) }
+
+// take adds a token that brings no new name.
+func (b *builder) take(token xml.TokenType, content []byte) error {
+	switch token {
+	case xml.EndTagToken:
+		if b.depth == 0 || string(content) != b.nodes[b.open].name.in(b.source) {
+			return malformed("an end tag does not match its start tag")
+		}
+		b.closeElement()
+	case xml.StartTagCloseVoidToken:
+		b.closeElement()
+	case xml.StartTagClosePIToken:
+		return malformed("a tag ends in ?>")
+	case xml.CommentToken:
+		b.addChild(xpath.CommentNode, span{}, spanOf(len(b.asides), content))
+		b.asides = append(b.asides, content...)
+	case xml.TextToken, xml.CDATAToken:
+		return b.addText(content, token == xml.TextToken)
+	}
+	return nil
+}
+
+func (b *builder) addChild(kind xpath.NodeType, name, value span) {
+	at := int32(len(b.nodes))
+	b.nodes = append(b.nodes, node{uint8(kind), b.open, b.last, at + 1, name, value})
+	b.last = at
+}
+
+func (b *builder) openElement(name span) error {
+	if b.depth == 0 {
+		b.roots++
+	}
+	switch b.depth++; {
+	case b.depth > MaxDepth:
+		return fmt.Errorf("the XML is nested more than %d deep", MaxDepth)
+	case name.from == name.to || b.source[name.from] == '!':
+		return malformed("a tag has no name")
+	}
+	b.addChild(xpath.ElementNode, name, span{from: int32(len(b.text))})
+	b.open, b.last = b.last, 0
+	return nil
+}
+
+func (b *builder) closeElement() {
+	element := &b.nodes[b.open]
+	element.end, element.value.to = int32(len(b.nodes)), int32(len(b.text))
+	b.open, b.last = element.parent, b.open
+	b.depth--
+}
+
+func (b *builder) addAttribute(name span, quoted []byte) (err error) {
+	last := len(quoted) - 1
+	if last < 1 || quoted[0] != quoted[last] || quoted[0] != '"' && quoted[0] != '\'' {
+		return malformed("an attribute has no value in quotes")
+	}
+	from := len(b.asides)
+	b.asides, err = appendUnescaped(b.asides, quoted[1:last])
+	b.addChild(xpath.AttributeNode, name, spanOf(from, b.asides[from:]))
+	b.last = 0
+	return err
+}
+
+func (b *builder) addText(content []byte, escaped bool) (err error) {
+	switch {
+	case b.depth == 0 && len(bytes.TrimSpace(content)) > 0:
+		return malformed("there is text outside the root element")
+	case b.depth == 0 || len(content) == 0:
+		return nil
+	case b.nodes[b.last].kind != uint8(xpath.TextNode):
+		b.addChild(xpath.TextNode, span{}, span{from: int32(len(b.text))})
+	}
+	if escaped {
+		b.text, err = appendUnescaped(b.text, content)
+	} else {
+		b.text = append(b.text, content...)
+	}
+	b.nodes[b.last].value.to = int32(len(b.text))
+	return err
+}
+
+func (b *builder) finish(err error) (*Document, error) {
+	switch {
+	case !errors.Is(err, io.EOF):
+		return nil, malformed("it holds a NUL")
+	case b.depth > 0:
+		return nil, malformed("it ends inside an element")
+	case b.roots == 0:
+		return nil, malformed("it has no element")
+	}
+	b.closeElement() // the document itself
+	b.Document.text, b.Document.asides = string(b.text), string(b.asides)
+	return &b.Document, nil
+}
+
+var entities = map[string]rune{"lt": '<', "gt": '>', "amp": '&', "apos": '\'', "quot": '"'}
+
+func appendUnescaped(out, text []byte) ([]byte, error) {
+	for {
+		plain, rest, found := bytes.Cut(text, []byte("&"))
+		if out = append(out, plain...); !found {
+			return out, nil
+		}
+		name, rest, found := bytes.Cut(rest, []byte(";"))
+		r := entities[string(name)]
+		if digits, numeric := bytes.CutPrefix(name, []byte("#")); numeric {
+			base := 10
+			if hex, ok := bytes.CutPrefix(digits, []byte("x")); ok {
+				digits, base = hex, 16
+			}
+			if code, err := strconv.ParseUint(string(digits), base, 31); err == nil {
+				r = rune(code)
+			}
+		}
+		if !found || r == 0 || !utf8.ValidRune(r) {
+			return out, malformed("an & starts neither a character reference nor one of XML's five entities")
+		}
+		out, text = utf8.AppendRune(out, r), rest
+	}
+}
