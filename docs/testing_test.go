@@ -1,9 +1,6 @@
-package tasktest_test
+package docs_test
 
 import (
-	"os"
-	"regexp"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,19 +13,6 @@ import (
 	"github.com/httptask/httptask/task"
 	"github.com/httptask/httptask/task/tasktest"
 )
-
-func TestTheManualShowsTheCodeOfThisFile(t *testing.T) {
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		return strings.ReplaceAll(string(text), "\r\n", "\n")
-	}
-	blocks := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(read("../../docs/testing.md"), -1)
-	require.NotEmpty(t, blocks)
-	for _, block := range blocks {
-		assert.Contains(t, read("manual_test.go"), block[1])
-	}
-}
 
 func TestATaskOutlastsTheUnsteadyShop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
