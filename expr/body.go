@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -48,7 +49,7 @@ func CompileBody(body any, options Options) (*Body, error) {
 	}
 	switch body := body.(type) {
 	case string:
-		return compileTextBody(body, options)
+		return compileTextBody(strings.TrimPrefix(body, byteOrderMark), options)
 	case []byte:
 		return nil, errors.New("bytes cannot be a template; put them in a variable, and write ${name}")
 	}
@@ -59,7 +60,10 @@ func CompileBody(body any, options Options) (*Body, error) {
 	builder := newJSONBuilder()
 	builder.writeStructure(text, options)
 	structure, err := builder.finish()
-	return &Body{structure: structure}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Body{structure: structure}, nil
 }
 
 func compileTextBody(source string, options Options) (*Body, error) {
@@ -103,7 +107,8 @@ func (b *Body) Reads() []*Read {
 	return b.text.Reads()
 }
 
-var errStructureAsXML = errors.New("a structure is sent as JSON or as a form, and the Content-Type says XML; write the XML as text")
+var errStructureAsXML = errors.New(
+	"a structure is sent as JSON or as a form, and the Content-Type says XML; write the XML as text")
 
 // Check reports whether the body can be rendered for a Content-Type, which may be "".
 func (b *Body) Check(contentType string) (err error) {
@@ -137,8 +142,12 @@ func (b *Body) Render(s *Scope, contentType string) (Content, error) {
 	}
 	if b.structure != nil {
 		data, err := b.structure.render(s)
-		if err == nil && kind == media.Form {
+		switch {
+		case err != nil:
+		case kind == media.Form:
 			data, err = formOf(data)
+		case kind == media.JSONLines:
+			data = linesOf(data)
 		}
 		return Content{Data: data, Type: media.JSON.ContentType()}, err
 	}
@@ -156,7 +165,9 @@ func (b *Body) renderText(s *Scope, kind media.Kind) ([]byte, error) {
 		return t.render(s)
 	case media.XML:
 		places := b.xml()
-		return b.text.render(s, func(out []byte, i int, text string) ([]byte, error) { return appendXML(out, places[i], text) })
+		return b.text.render(s, func(out []byte, i int, text string) ([]byte, error) {
+			return appendXML(out, places[i], text)
+		})
 	case media.Form:
 		return b.form().Append(nil, s)
 	}
@@ -188,6 +199,8 @@ func (b *Body) renderValue(s *Scope, kind media.Kind) (Content, error) {
 		case err != nil:
 		case kind == media.Form:
 			data, err = formOf(data)
+		case kind == media.JSONLines:
+			data = linesOf(data)
 		case m == verbatim && rawjson.Validate(data) != nil:
 			err = errors.New("the body does not render to valid JSON")
 		}
@@ -198,6 +211,17 @@ func (b *Body) renderValue(s *Scope, kind media.Kind) (Content, error) {
 		data = []byte(b.text.pieces[0].literal + text + b.text.pieces[1].literal)
 	}
 	return Content{Data: data, Type: kind.ContentType()}, b.only.failure(err)
+}
+
+// linesOf gives each item of a JSON list, or any other value, on a line of its own.
+func linesOf(valid []byte) (lines []byte) {
+	if valid[0] != '[' {
+		return append(oneLine(valid), '\n')
+	}
+	for item := range rawjson.Items(valid) {
+		lines = append(append(lines, oneLine(slices.Clone(item))...), '\n')
+	}
+	return lines
 }
 
 // formOf encodes a JSON object as a form: a list repeats its key, and null leaves it out.

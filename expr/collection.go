@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -18,6 +19,15 @@ func flatten(args []any) []any {
 		}
 	}
 	return flat
+}
+
+func itemAt(index int) func(any) (any, error) {
+	return func(v any) (any, error) {
+		if _, err := want[[]any](v); err != nil && v != nil {
+			return nil, err
+		}
+		return member(v, index, true)
+	}
 }
 
 func extreme(direction int) Function {
@@ -87,10 +97,10 @@ func sortBy(list, keys, options []any) (_ []any, err error) {
 	for i := range places {
 		places[i] = i
 	}
-	slices.SortStableFunc(places, func(i, j int) int {
+	slices.SortFunc(places, func(i, j int) int {
 		order, compareErr := compare(keys[i], keys[j])
 		err = firstError(err, compareErr)
-		return order * direction
+		return cmp.Or(order*direction, i-j)
 	})
 	sorted := make([]any, len(list))
 	for i, place := range places {
@@ -119,8 +129,11 @@ func join(args ...any) (any, error) {
 		glue, err = want[string](args[1])
 	}
 	texts := make([]string, len(list))
-	for i := 0; i < len(list) && err == nil; i++ {
+	for i, size := 0, 0; i < len(list) && err == nil; i++ {
 		texts[i], err = textOf(list[i])
+		if size += len(texts[i]) + len(glue); size > maxTextSize {
+			return nil, errTooMuchData
+		}
 	}
 	return strings.Join(texts, glue), err
 }

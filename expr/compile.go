@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/checker"
@@ -26,15 +27,26 @@ func compile(typed, source string, options Options) (*Expression, error) {
 	e := &Expression{source: typed}
 	if err := e.build(source, options); err != nil {
 		if located, ok := errors.AsType[*file.Error](err); ok {
-			message := located.Message
-			if message == "unexpected token EOF" {
-				message = "the expression ends too soon"
-			}
-			err = errors.New(message)
+			err = errors.New(reword(located.Message, source))
 		}
 		return nil, e.failure(err)
 	}
 	return e, nil
+}
+
+// reword puts expr-lang's messages for the commonest mistakes in plain words.
+func reword(message, source string) string {
+	switch {
+	case message == "unexpected token EOF":
+		return "the expression ends too soon"
+	case message == `unexpected token Operator("=")`:
+		return "= does not compare; write =="
+	case message == `unexpected token Operator(">")` && strings.Contains(source, "<>"):
+		return "<> does not compare; write !="
+	case message == `unexpected token Bracket("{")` && strings.Contains(source, "${"):
+		return "inside an expression, a variable is written without ${}"
+	}
+	return strings.Replace(message, "variable "+localPrefix, "variable ", 1)
 }
 
 func (e *Expression) build(source string, options Options) error {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/httptask/httptask/internal/rawjson"
 )
@@ -63,6 +64,9 @@ func appendObject(out []byte, object map[string]any, depth int) (_ []byte, err e
 	slices.Sort(names)
 	out = append(out, '{')
 	for _, name := range names {
+		if !utf8.ValidString(name) {
+			return nil, errNotUTF8
+		}
 		out = append(rawjson.AppendEscaped(append(out, '"'), name), '"', ':')
 		if out, err = appendJSON(out, object[name], depth); err != nil {
 			return nil, err

@@ -112,6 +112,16 @@ func (e *Expression) shaped(s *Scope) (any, mode, error) {
 	return v, m, e.failure(err)
 }
 
+// text gives the value as it reads inside text.
+func (e *Expression) text(s *Scope) (string, mode, error) {
+	v, m, err := e.shaped(s)
+	if err != nil {
+		return "", m, err
+	}
+	text, err := textOf(v)
+	return text, m, e.failure(err)
+}
+
 // evaluate gives the value as it was given.
 func (e *Expression) evaluate(s *Scope) (any, mode, error) {
 	if e.only != nil {
@@ -139,6 +149,8 @@ func (e *Expression) run(s *Scope) (any, error) {
 // memoryBudget is how many elements and bytes one evaluation may make. expr-lang's default refuses honest work on
 // large responses.
 const memoryBudget = 30_000_000
+
+var errTooMuchData = errors.New("the expression makes too much data")
 
 // failure puts the expression before an error. It is nil if err is.
 func (e *Expression) failure(err error) error {
@@ -171,7 +183,7 @@ func (e *Expression) explain(err error) error {
 		return errors.New("the expression cannot be evaluated")
 	}
 	if located.Message == "memory budget exceeded" {
-		return errors.New("the expression makes too much data")
+		return errTooMuchData
 	}
 	at := "an operator"
 	if source := []rune(e.program.Source().String()); located.From < located.To && located.To <= len(source) {

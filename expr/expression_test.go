@@ -36,8 +36,9 @@ func variables() map[string]any {
 		"customer": &customer{ID: 9007199254740993, Name: "<Ann>", Since: noon, Private: "hidden"},
 		"tags":     []string{"b", "a"},
 		"stock":    map[label]int{"b": 2, "a": 1},
-		"order":    json.RawMessage(`{"id": 1234567890123456789012345, "lines": [{"sum": 19.99}, {"sum": 5.10}], "k": 1, "k": 2}`),
-		"unread":   make(chan int),
+		"order": json.RawMessage(`{"id": 1234567890123456789012345,
+			"lines": [{"sum": 19.99}, {"sum": 5.10}], "k": 1, "k": 2}`),
+		"unread": make(chan int),
 	}
 }
 
@@ -96,7 +97,8 @@ func TestNumbersAreExact(t *testing.T) {
 		`order.id == 1234567890123456789012345`:                                   `true`,
 		`[price == 250.1, price in [1, 250.1], whole == 3, price == "250.10"]`:    `[true,true,true,false]`,
 		`[price, yes ? price : 0, max(price, 1), first([price])]`:                 `[250.10,250.10,250.10,250.10]`,
-		`[19.99 * 100, 0.1 + 0.2, 7 / 2, 1 / 3, -7 % 3, 2 ** 64, -price]`:         `[1999,0.3,3.5,0.3333333333333333,-1,18446744073709551616,-250.1]`,
+		`[19.99 * 100, 0.1 + 0.2, 7 / 2, 1 / 3]`:                                  `[1999,0.3,3.5,0.3333333333333333]`,
+		`[-7 % 3, 2 ** 64, -price]`:                                               `[-1,18446744073709551616,-250.1]`,
 		`9223372036854775807 + 1`:                                                 `9223372036854775808`,
 		`[string(1234567.0), string(1e21), string(fromJSON("1.5e3"))]`:            `["1234567","1000000000000000000000","1500"]`,
 		`[sum(order.lines, .sum), mean(1, 2), median([3, 1, 2])]`:                 `[25.09,1.5,2]`,
@@ -123,6 +125,26 @@ func TestCollectionsGiveJSONInAFixedOrder(t *testing.T) {
 	})
 }
 
+func TestFunctionsTakeValuesAsTheyComeFromData(t *testing.T) {
+	assertValues(t, expr.Options{}, overVariables, map[string]string{
+		`["éax"[indexOf("éax", "a"):], lastIndexOf("éé", "é"), indexOf("é", "x")]`: `["ax",1,-1]`,
+		`take(tags, fromJSON("1.0"))`:                                          `["b"]`,
+		`[b"null", toBase64(b"\xff"), fromBase64("/w=="), fromBase64("aGk=")]`: `["bnVsbA==","/w==","/w==","hi"]`,
+		`["n" in vars, "nope" in vars, get(vars, "n")]`:                        `[true,false,7]`,
+		`[1_000_000_000_000_000_000_001, 1.2345678901234567891e5 - 123456]`:    `[1000000000000000000001,0.78901234567891]`,
+	})
+}
+
+func TestTimes(t *testing.T) {
+	assertValues(t, expr.Options{}, overVariables, map[string]string{
+		`"2027-01-31T12:00:00Z" < "2027-01-31T12:00:00.5Z"`:             `true`,
+		`"2027-01-31T13:00:00+02:00" < customer.since`:                  `true`,
+		`[date(noon) == noon, formatDate("2027-01-31", "Jan 2")]`:       `[true,"Jan 31"]`,
+		`(noon - date("1970-01-01")) / duration("1s")`:                  `1801396800`,
+		`[duration("1h") / 8, -duration("10000h1ns"), timezone("UTC")]`: `["7m30s","-10000h0m0.000000001s","UTC"]`,
+	})
+}
+
 func TestWhatIsMissingIsNilOnlyWhereThatIsAskedFor(t *testing.T) {
 	assertValues(t, expr.Options{}, overVariables, map[string]string{
 		`[nope ?? 1, order.a.b ?? 2, z.a ?? 3, tags[9] ?? 4, stock[s] ?? 5]`: `[1,2,3,4,5]`,
@@ -143,6 +165,8 @@ func TestWhatIsMissingIsNilOnlyWhereThatIsAskedFor(t *testing.T) {
 		`len(nope) ?? 0`:          `no variable "nope"`,
 		`json_path(ordr, "$.id")`: `no variable "ordr"`,
 		`stock[s]`:                `no such field`,
+		`$env`:                    `the variables are in vars`,
+		`{"a-b": 1}.a-b`:          `a hyphen subtracts`,
 	})
 }
 
@@ -157,6 +181,9 @@ func TestWrongTypesAreErrors(t *testing.T) {
 		`int("12abc")`:           "not a number",
 		`unread`:                 "has no JSON form",
 		`fromJSON("1e9999") + 1`: "more than 1000 digits",
+		`first(s)`:               "want a list, not text",
+		`all(order?.nope, #)`:    "want a list, not null",
+		`duration("1h") * 1e9`:   "over 292 years",
 		`trim(price)`:            "trim cannot work",
 	})
 }
@@ -177,18 +204,23 @@ func TestErrorsQuoteNoValue(t *testing.T) {
 
 func TestBadExpressionsDoNotCompile(t *testing.T) {
 	for source, want := range map[string]string{
-		`1 +`:                  "ends too soon",
-		`customer.Delete()`:    "methods cannot be called",
-		`now().Format("2006")`: "formatDate",
-		`uper(s)`:              `no function "uper" (did you mean "upper"?)`,
-		`len(1, 2)`:            "cannot take 2 arguments",
-		`trim()`:               "trim",
-		`CAST(1 AS Blob)`:      `not "Blob"`,
-		`json_path(a, "$[")`:   "json_path",
-		`xpath(a, "/a[")`:      "xpath",
-		`response.bdy`:         `did you mean "body"`,
-		`upper(secret.key)`:    "whole placeholder",
-		`secret.key`:           "whole placeholder",
+		`1 +`:                     "ends too soon",
+		`a = 1`:                   "write ==",
+		`a <> 1`:                  "write !=",
+		`${a} == 1`:               "without ${}",
+		`let a = 1; let a = 2; a`: "variable a,",
+		`xpath(a, "/a b")`:        "after the end",
+		`customer.Delete()`:       "methods cannot be called",
+		`now().Format("2006")`:    "formatDate",
+		`uper(s)`:                 `no function "uper" (did you mean "upper"?)`,
+		`len(1, 2)`:               "cannot take 2 arguments",
+		`trim()`:                  "trim",
+		`CAST(1 AS Blob)`:         `not "Blob"`,
+		`json_path(a, "$[")`:      "json_path",
+		`xpath(a, "/a[")`:         "xpath",
+		`response.bdy`:            `did you mean "body"`,
+		`upper(secret.key)`:       "whole placeholder",
+		`secret.key`:              "whole placeholder",
 		strings.Repeat("(", 40) + "a" + strings.Repeat(" ?: b)", 40): "too deeply nested",
 		strings.Repeat("(", 30_000):                                  "nesting",
 		strings.Repeat(" a", 40_000):                                 "longer than 64 KiB",
@@ -219,6 +251,7 @@ func TestOraclesSpelling(t *testing.T) {
 		`NOT s == 'Text' OR not n > 9 and yes`:                       `true`,
 		`[z IS NULL, nope is not null, n Is Not Null, z == NULL]`:    `[true,false,true,true]`,
 		`[s IN ('a', 'Text'), s NOT IN ('Text'), s in ([s])]`:        `[true,false,true]`,
+		`[s in ('a', 'Text'), n in (7), -1 IN (-1), 'a' IN (tags)]`:  `[true,true,true,true]`,
 		`[CAST(n AS String), cast('12' as integer), Cast(z AS Int)]`: `["7",12,null]`,
 		`[CAST(price AS VARCHAR(20)), CAST('TRUE' AS Boolean)]`:      `["250.10",true]`,
 		`CAST(NOT yes AS String)`:                                    `"false"`,
@@ -273,6 +306,7 @@ func TestLargeHonestWorkIsAllowedAndEndlessGrowthIsNot(t *testing.T) {
 		`self`:             "holds itself",
 		`len(self)`:        "holds itself",
 		`len(1..99999999)`: "too much data",
+		`let s = repeat("x", 100000); join(map(1..100000, s))`: "too much data",
 	})
 }
 

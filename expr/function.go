@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	exprbuiltin "github.com/expr-lang/expr/builtin"
@@ -27,6 +25,7 @@ type builtin struct {
 	call             Function
 	// passesNil means that a nil first argument gives nil, so that argument may be missing wherever the result may.
 	passesNil bool
+	overList  bool // see [rewriter.list]
 }
 
 const many = math.MaxInt
@@ -37,12 +36,15 @@ var builtins = map[string]builtin{
 	"raw":    nilPassing(unary(marker(verbatim))),
 	"splice": nilPassing(unary(marker(spliced))),
 
-	"len":        unary(length),
+	"len":        overList(unary(length)),
 	"type":       unary(typeName),
-	"string":     unary(func(v any) (any, error) { return textOf(v) }),
+	"string":     unary(toText),
 	"toJSON":     unary(toJSON),
 	"fromJSON":   unary(fromJSON),
 	"formatDate": {minArgs: 2, maxArgs: 2, call: formatDate},
+
+	"indexOf":     {minArgs: 2, maxArgs: 2, call: search(strings.Index)},
+	"lastIndexOf": {minArgs: 2, maxArgs: 2, call: search(strings.LastIndex)},
 
 	"float": unary(toNumber),
 	"int":   unary(toWholeNumber),
@@ -56,12 +58,11 @@ var builtins = map[string]builtin{
 	"max":       {minArgs: 1, maxArgs: many, call: extreme(+1)},
 	"mean":      {minArgs: 1, maxArgs: many, call: mean},
 	"median":    {minArgs: 1, maxArgs: many, call: median},
-	"sort":      {minArgs: 1, maxArgs: 2, call: sortList},
-	"join":      {minArgs: 1, maxArgs: 2, call: join},
-	"get":       {minArgs: 2, maxArgs: 2, call: func(args ...any) (any, error) { return member(args[0], args[1], true) }},
-	"first":     unary(func(v any) (any, error) { return member(v, 0, true) }),
-	"last":      unary(func(v any) (any, error) { return member(v, -1, true) }),
-	"uniq":      unary(uniq),
+	"sort":      {minArgs: 1, maxArgs: 2, call: sortList, overList: true},
+	"join":      {minArgs: 1, maxArgs: 2, call: join, overList: true},
+	"first":     unary(itemAt(0)),
+	"last":      unary(itemAt(-1)),
+	"uniq":      overList(unary(uniq)),
 	"keys":      unary(entries(func(name string, _ any) any { return name })),
 	"values":    unary(entries(func(_ string, value any) any { return value })),
 	"toPairs":   unary(entries(func(name string, value any) any { return []any{name, value} })),
@@ -78,6 +79,11 @@ var builtins = map[string]builtin{
 
 func unary(f func(any) (any, error)) builtin {
 	return builtin{minArgs: 1, maxArgs: 1, call: func(args ...any) (any, error) { return f(args[0]) }}
+}
+
+func overList(b builtin) builtin {
+	b.overList = true
+	return b
 }
 
 func nilPassing(b builtin) builtin {
@@ -108,6 +114,21 @@ func onText(f func(string) string) func(any) (any, error) {
 	return func(v any) (any, error) {
 		text, err := want[string](v)
 		return f(text), err
+	}
+}
+
+func toText(v any) (any, error) { return textOf(v) }
+
+// search counts in characters, as len and slices do.
+func search(index func(text, part string) int) Function {
+	return func(args ...any) (any, error) {
+		text, textErr := want[string](args[0])
+		part, partErr := want[string](args[1])
+		at := index(text, part)
+		if at > 0 {
+			at = utf8.RuneCountInString(text[:at])
+		}
+		return at, firstError(textErr, partErr)
 	}
 }
 
@@ -153,14 +174,14 @@ func fromJSON(v any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if v, err = parseJSON(bytes.TrimPrefix([]byte(text), []byte("\ufeff"))); err != nil {
+	if v, err = parseJSON([]byte(text)); err != nil {
 		return nil, err
 	}
 	return Plain(v)
 }
 
 func formatDate(args ...any) (any, error) {
-	t, timeErr := want[time.Time](asTime(args[0]))
+	t, _, timeErr := parseDate(args[0])
 	layout, layoutErr := want[string](args[1])
 	return t.Format(layout), firstError(timeErr, layoutErr)
 }
@@ -226,12 +247,13 @@ func CheckFunction(name string, f Function) error {
 	switch {
 	case f == nil || !identifier.MatchString(name):
 		return fmt.Errorf("the function %q is nil, or its name is not an identifier", name)
-	case slices.Contains(functionNames(), name) || slices.Contains(oracleFunctions, lower) || slices.Contains(keywords, lower):
+	case slices.Contains(functionNames(), name) || slices.Contains(slices.Concat(oracleFunctions, keywords), lower):
 		return fmt.Errorf("%q is built in, and cannot be replaced", name)
 	}
 	return nil
 }
 
 func functionNames() []string {
-	return slices.Concat(exprbuiltin.Names, []string{functionJSONPath, functionXPath}, slices.Collect(maps.Keys(builtins)))
+	ours := slices.AppendSeq([]string{functionJSONPath, functionXPath}, maps.Keys(builtins))
+	return append(ours, exprbuiltin.Names...)
 }

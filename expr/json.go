@@ -39,7 +39,7 @@ type jsonBuilder struct {
 	last     byte   // the last byte outside strings that is not white space; '$' for a placeholder
 	opened   byte   // what last was when the string opened
 	empty    bool   // the string has nothing in it yet
-	err      error
+	problems []error
 }
 
 func newJSONBuilder() *jsonBuilder { return &jsonBuilder{memberAt: -1} }
@@ -82,6 +82,8 @@ func (b *jsonBuilder) writeOutside(c byte) {
 	}
 }
 
+var errAfterBackslash = errors.New(`a placeholder cannot follow a backslash; write \\ for one`)
+
 func (b *jsonBuilder) placeholder(e *Expression) {
 	p := jsonPiece{literal: string(b.literal), value: e, memberAt: b.memberAt, inString: b.quote != 0}
 	before := b.last
@@ -93,7 +95,7 @@ func (b *jsonBuilder) placeholder(e *Expression) {
 	}
 	p.isAlone = (before == ':' && len(b.open) > 0 || p.within == '[') && (!p.inString || b.empty)
 	if b.escape {
-		b.err = e.failure(errors.New(`a placeholder cannot follow a backslash; write \\ for one`))
+		b.problems = append(b.problems, e.failure(errAfterBackslash))
 	}
 	if b.empty = false; !p.inString {
 		b.last = '$'
@@ -143,7 +145,7 @@ func (b *jsonBuilder) writeString(source string, isValue bool, options Options) 
 	t, err := CompileText(source, options)
 	switch {
 	case err != nil:
-		b.err = errors.Join(b.err, err)
+		b.problems = append(b.problems, err)
 	case isValue && t.whole() != nil:
 		b.placeholder(t.whole())
 	default:
@@ -159,6 +161,9 @@ func (b *jsonBuilder) writeString(source string, isValue bool, options Options) 
 
 // finish refuses a template that no values can make valid.
 func (b *jsonBuilder) finish() (*jsonTemplate, error) {
+	if len(b.problems) > 0 {
+		return nil, errors.Join(b.problems...)
+	}
 	t := &b.jsonTemplate
 	t.pieces = append(t.pieces, jsonPiece{literal: string(b.literal), memberAt: b.memberAt})
 	var sample []byte
@@ -178,13 +183,14 @@ func (b *jsonBuilder) finish() (*jsonTemplate, error) {
 		}
 		t.loose = t.loose || !p.inString && !p.isAlone
 	}
-	if err := t.validate(sample); err != nil && b.err == nil {
+	if err := t.validate(sample); err != nil {
 		if !t.loose && !t.mayBeRaw() {
-			return nil, fmt.Errorf("the body is not JSON: %w; if it is plain text, set a Content-Type such as text/plain", err)
+			return nil, fmt.Errorf("the body is not JSON: %w; if it is plain text, "+
+				"set a Content-Type such as text/plain", err)
 		}
 		t.loose = true
 	}
-	return t, b.err
+	return t, nil
 }
 
 func endsValue(text string) bool {

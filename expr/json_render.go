@@ -43,8 +43,12 @@ func (t *jsonTemplate) render(s *Scope) ([]byte, error) {
 			continue
 		}
 		check = check || m == verbatim
+		start := len(out)
 		if out, err = p.appendValue(out, v, m); err != nil {
 			return nil, p.value.failure(err)
+		}
+		if t.lines && m != verbatim {
+			out = out[:start+len(oneLine(out[start:]))]
 		}
 	}
 	if check {
@@ -53,6 +57,11 @@ func (t *jsonTemplate) render(s *Scope) ([]byte, error) {
 		}
 	}
 	return out, nil
+}
+
+// oneLine removes the line breaks from JSON text, in which they can only be white space.
+func oneLine(text []byte) []byte {
+	return slices.DeleteFunc(text, func(c byte) bool { return c == '\n' || c == '\r' })
 }
 
 func (p *jsonPiece) leavesOut(v any, m mode) bool {

@@ -14,7 +14,8 @@ import (
 )
 
 // A number is an int or, if it would not print back the same as one, a json.Number. Arithmetic is decimal and exact, so
-// 19.99 * 100 is 1999. Only a result with more than maxDecimals decimals, such as 1/3, is rounded, to a float64's digits.
+// 19.99 * 100 is 1999. Only a result with more than maxDecimals decimals, such as 1/3, is rounded, to the digits of a
+// float64.
 const (
 	maxDecimals = 40
 	maxDigits   = 1000 // of a number that is computed with, and the size of its exponent

@@ -3,9 +3,11 @@ package expr
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -20,11 +22,10 @@ var operators = map[string]func(a, b any) (any, error){
 	"<=": ordering(func(order int) bool { return order <= 0 }),
 	">":  ordering(func(order int) bool { return order > 0 }),
 	">=": ordering(func(order int) bool { return order >= 0 }),
-	"in": isIn,
 	"+":  add,
 	"-":  subtract,
 	"*":  multiply,
-	"/":  arithmetic("/"),
+	"/":  divide,
 	"%":  arithmetic("%"),
 	"**": arithmetic("**"),
 	"^":  arithmetic("**"),
@@ -38,10 +39,10 @@ func equality(same bool) func(a, b any) (any, error) {
 	return func(a, b any) (any, error) { return equal(a, b) == same, nil }
 }
 
-func ordering(holds func(order int) bool) func(a, b any) (any, error) {
+func ordering(accepts func(order int) bool) func(a, b any) (any, error) {
 	return func(a, b any) (any, error) {
 		order, err := compare(a, b)
-		return holds(order), err
+		return accepts(order), err
 	}
 }
 
@@ -70,19 +71,21 @@ func compare(a, b any) (int, error) {
 	if isNumber(a) && isNumber(b) {
 		return compareNumbers(a, b)
 	}
+	// Times come before text, whose order is not theirs if they differ in zone or in decimals.
+	if x, y, ok := both[time.Time](asTime(a), asTime(b)); ok {
+		return x.Compare(y), nil
+	}
 	if x, y, ok := both[string](a, b); ok {
 		return cmp.Compare(x, y), nil
 	}
 	if x, y, ok := both[time.Duration](a, b); ok {
 		return cmp.Compare(x, y), nil
 	}
-	if x, y, ok := both[time.Time](asTime(a), asTime(b)); ok {
-		return x.Compare(y), nil
-	}
 	return 0, fmt.Errorf("cannot compare %s with %s", kindOf(a), kindOf(b))
 }
 
-func isIn(needle, haystack any) (any, error) {
+// holds is the operator in.
+func holds(haystack, needle any) (any, error) {
 	switch haystack := haystack.(type) {
 	case nil:
 		return false, nil
@@ -102,7 +105,7 @@ func add(a, b any) (any, error) {
 	}
 	if x, y, ok := both[string](a, b); ok {
 		if len(x)+len(y) > maxTextSize {
-			return nil, fmt.Errorf("the text would be over %d MiB", maxTextSize>>20)
+			return nil, errTooMuchData
 		}
 		return x + y, nil
 	}
@@ -132,10 +135,34 @@ func subtract(a, b any) (any, error) {
 func multiply(a, b any) (any, error) {
 	for _, pair := range [][2]any{{a, b}, {b, a}} {
 		if d, ok := pair[0].(time.Duration); ok && isNumber(pair[1]) {
-			return time.Duration(float64(d) * toFloat(pair[1])), nil
+			return scale("*", d, pair[1])
 		}
 	}
 	return calculate("*", a, b)
+}
+
+// divide also gives the ratio of two durations, which stands in for methods such as Seconds.
+func divide(a, b any) (any, error) {
+	if x, y, ok := both[time.Duration](a, b); ok {
+		return calculate("/", nanoseconds(x), nanoseconds(y))
+	}
+	if d, ok := a.(time.Duration); ok {
+		return scale("/", d, b)
+	}
+	return calculate("/", a, b)
+}
+
+func nanoseconds(d time.Duration) any { return fromDigits(strconv.FormatInt(int64(d), 10)) }
+
+func scale(operator string, d time.Duration, factor any) (any, error) {
+	result, err := calculate(operator, nanoseconds(d), factor)
+	if err != nil {
+		return nil, err
+	}
+	if r, err := toRat(result); err == nil && truncate(r).Num().IsInt64() {
+		return time.Duration(truncate(r).Num().Int64()), nil
+	}
+	return nil, errors.New("a duration cannot be over 292 years")
 }
 
 func both[T any](a, b any) (x, y T, ok bool) {
@@ -152,7 +179,8 @@ func isTime(v any) bool {
 
 // asTime turns RFC 3339 text into a time, because that is what a time becomes in a struct or once it is stored.
 func asTime(v any) any {
-	if text, ok := v.(string); ok {
+	const clock = len(time.DateOnly)
+	if text, ok := v.(string); ok && len(text) > clock && text[clock] == 'T' { // a failed Parse allocates
 		if t, err := time.Parse(time.RFC3339, text); err == nil {
 			return t
 		}

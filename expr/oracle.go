@@ -25,7 +25,7 @@ var oracleOutputs = map[string]string{
 func conversion(name string) (func(any) (any, error), error) {
 	switch strings.ToLower(name) {
 	case "string", "varchar", "varchar2", "char", "text":
-		return func(v any) (any, error) { return textOf(v) }, nil
+		return toText, nil
 	case "int", "integer", "long", "bigint", "short":
 		return toWholeNumber, nil
 	case "number", "numeric", "decimal", "double", "float":
@@ -100,6 +100,9 @@ func concat(args ...any) (any, error) {
 		list, err := want[[]any](arg)
 		if err != nil {
 			return nil, err
+		}
+		if len(joined)+len(list) > memoryBudget {
+			return nil, errTooMuchData
 		}
 		joined = append(joined, list...)
 	}

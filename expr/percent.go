@@ -70,7 +70,7 @@ func withoutParam(query, name string) string {
 	}), "&")
 }
 
-// Spellings gives text as it stands inside a JSON string: percent-encoded, and plain.
+// Spellings gives text as templates write it: percent-encoded, and escaped for the inside of a JSON string.
 func Spellings(text string) [2]string {
 	return [2]string{string(appendEncoded(nil, text, inValue)), string(rawjson.AppendEscaped(nil, text))}
 }

@@ -48,11 +48,6 @@ func (r *Read) Field() string {
 	return r.path[0].Name
 }
 
-// InBody reports whether the read needs the body of response.
-func (r *Read) InBody() bool {
-	return r.root == nameResponse && slices.Contains([]string{"", fieldBody, fieldText, fieldJSON}, r.Field())
-}
-
 // String spells the read as an expression. A [Snapshot] is keyed by it, so the spelling must never change.
 func (r *Read) String() string { return r.prefix(len(r.path) + 1) }
 
@@ -134,11 +129,7 @@ func (r *Read) find(s *Scope) (any, *gap, error) {
 		if len(r.path) == 0 {
 			return s.allVariables(), nil, nil
 		}
-		v, found, err := s.variable(r.Field())
-		if !found || err != nil {
-			return nil, &gap{}, err
-		}
-		return descend(v, r.path, 1)
+		return s.findVariable(r)
 	}
 	return descend(s.Names[r.root], r.path, 0)
 }
@@ -163,18 +154,24 @@ func descend(v any, path []rawjson.Step, from int) (_ any, _ *gap, err error) {
 
 func descendJSON(doc rawjson.Document, path []rawjson.Step, from int) (any, *gap, error) {
 	text, taken := doc.Get(path[from:])
-	if from+taken < len(path) {
-		parent, err := shape(validJSON(text))
-		return nil, &gap{from + taken, parent}, err
+	at := from + taken
+	if at == len(path) {
+		return validJSON(text), nil, nil
 	}
-	return validJSON(text), nil, nil
+	if step := path[at]; step.IsIndex && step.Name != "" && text[0] == '{' {
+		if child, taken := rawjson.Checked(text).Get([]rawjson.Step{{Name: step.Name}}); taken == 1 {
+			return descendJSON(rawjson.Checked(child), path, at+1)
+		}
+	}
+	parent, err := shape(validJSON(text))
+	return nil, &gap{at, parent}, err
 }
 
 func childOf(v any, step rawjson.Step) (any, bool) {
 	switch v := v.(type) {
 	case map[string]any:
 		child, found := v[step.Name]
-		return child, found && !step.IsIndex
+		return child, found && (!step.IsIndex || step.Name != "")
 	case []any:
 		if step.Index < 0 {
 			step.Index += len(v)
@@ -190,7 +187,7 @@ func childOf(v any, step rawjson.Step) (any, bool) {
 func (r *Read) explain(s *Scope, g gap) error {
 	step := r.path[g.at]
 	if r.root == nameVars && g.at == 0 {
-		return fmt.Errorf("no variable %q%s", step.Name, suggest.Hint(step.Name, s.variableNames()))
+		return fmt.Errorf("no variable %q%s", step.Name, hint(step.Name, s.variableNames()))
 	}
 	return lacks(strings.TrimPrefix(r.prefix(g.at), nameVars+"."), g.parent, step)
 }
@@ -203,7 +200,18 @@ func lacks(name string, parent any, step rawjson.Step) error {
 	if kindOf(parent) != container {
 		return fmt.Errorf("%s is %s, and has no %s", name, kindOf(parent), what)
 	}
-	return fmt.Errorf("%s has no %s%s", name, what, suggest.Hint(step.Name, memberNames(parent)))
+	return fmt.Errorf("%s has no %s%s", name, what, hint(step.Name, memberNames(parent)))
+}
+
+// hint says what a name that was not found may have been meant to be.
+func hint(name string, known []string) string {
+	switch {
+	case name == "$env":
+		return "; the variables are in vars"
+	case slices.ContainsFunc(known, func(other string) bool { return strings.HasPrefix(other, name+"-") }):
+		return fmt.Sprintf(`; a hyphen subtracts here, so write a name that has one as vars["%s-…"] or x["%[1]s-…"]`, name)
+	}
+	return suggest.Hint(name, known)
 }
 
 func memberNames(v any) (names []string) {

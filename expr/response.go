@@ -58,7 +58,8 @@ const (
 )
 
 var responseFields = []string{
-	fieldStatus, fieldReason, fieldProtocol, fieldURL, fieldHeaders, fieldLocation, fieldLinks, fieldBody, fieldText, fieldJSON,
+	fieldStatus, fieldReason, fieldProtocol, fieldURL, fieldHeaders, fieldLocation, fieldLinks,
+	fieldBody, fieldText, fieldJSON,
 }
 
 // Paths is the places in a JSON body that some expressions read. It is safe for concurrent use.

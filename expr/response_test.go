@@ -1,11 +1,14 @@
 package expr_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/httptask/httptask/expr"
 )
@@ -35,6 +38,8 @@ func TestFieldsOfAResponse(t *testing.T) {
 		`[response.header("opc-work-request-id"), response.header("No")]`:  `["wr1",null]`,
 		`response.headers["OPC-Work-Request-ID"]`:                          `["wr1","wr2"]`,
 		`[response.header(name)[:2], response.header("x-latin")]`:          `["..","café"]`,
+		`[response.headers[name] != nil, "x-latin" in response.headers]`:   `[true,true]`,
+		`[get(response.headers, "X-LATIN"), name in SYS.RESPONSE_HEADERS]`: `[["café"],true]`,
 		`response.location`:                           `"https://api.test/v1/status/a%2Fb%20c?x=1"`,
 		`[response.links.next, response.links.first]`: `["https://api.test/v1/jobs/new?p=2,3",null]`,
 		`response.url`:                                `"https://api.test/v1/jobs/new"`,
@@ -76,16 +81,64 @@ func TestXPath(t *testing.T) {
 		`xpath(response.body, "count(//n)") == 2`:   `true`,
 		`xpath(response.body, "//nope")`:            `null`,
 	})
-	assertErrors(t, withResponse, body("<a><b></a>"), map[string]string{`xpath(response.body, "/a")`: "not well-formed"})
-	assertErrors(t, withResponse, body("plain words"), map[string]string{`xpath(response.body, "/a")`: "not well-formed"})
 	deep := strings.Repeat("<a>", 1001) + strings.Repeat("</a>", 1001)
 	assertErrors(t, withResponse, body(deep), map[string]string{`xpath(response.body, "/a")`: "nested more than 1000"})
+}
+
+func TestXPathOverDocumentsAsServersWriteThem(t *testing.T) {
+	const (
+		twoPrefixes = `<p:a xmlns:p="u" xmlns:q="u"><q:b>1</q:b><p:b q:x="2">3</p:b><c xmlns="u">4</c></p:a>`
+		prologue    = "\ufeff<?xml version='1.0'?>\n<?xml-stylesheet href='a'?><!DOCTYPE a SYSTEM 'a.dtd'><a>1</a>\n"
+		mixed       = `<a><s><![CDATA[O]]>K</s><!--note--><t>&lt;&#233;&nbsp;</t></a>`
+		nested      = `<r><a><b>1</b></a><b>2</b><b x="y">3</b><c>4</c></r>`
+	)
+	for _, c := range []struct{ document, path, want string }{
+		{twoPrefixes, "/p:a/q:b", `"1"`},
+		{twoPrefixes, "/p:a/p:b[@q:x = 2]", `"3"`},
+		{twoPrefixes, "concat(/*/c, namespace-uri(//c), name(/*), count(//@*))", `"4up:a1"`},
+		{prologue, "/*", `"1"`},
+		{mixed, "/a/s/text() = 'OK'", `true`},
+		{mixed, "//comment()", `"note"`},
+		{mixed, "/a", "\"OK<é\u00a0\""},
+		{nested, "//c | //b", `"1"`},
+		{nested, "//*/b", `"1"`},
+		{nested, "//c/preceding-sibling::*", `"1"`},
+		{nested, "//c/preceding-sibling::*[1]", `"3"`},
+		{nested, "/r/b[last()]", `"3"`},
+		{nested, "/r/b[position() = last() - 1]", `"2"`},
+		{nested, "//@x/..", `"3"`},
+		{"<r>" + strings.Repeat("<i/>", 100_000) + "<i>end</i></r>", "//i[last()]", `"end"`},
+	} {
+		got, err := evalJSON(`xpath(d, p)`, expr.Options{}, &expr.Scope{Vars: vars{"d": c.document, "p": c.path}})
+		if assert.NoError(t, err, c.path) {
+			assert.Equal(t, c.want, got, c.path)
+		}
+	}
+	for document, want := range map[string]string{
+		"<a>\n<b></a>": "see line 2",
+		"<a>":          "not well-formed",
+		"</a>":         "not well-formed",
+		"Error: <a/>":  "not well-formed",
+		`<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>`: "not a standard one",
+	} {
+		assertErrors(t, withResponse, body(document), map[string]string{`xpath(response.body, "/a")`: want})
+	}
+}
+
+func TestXPathStopsWhenTheContextEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	scope := &expr.Scope{Context: ctx, Vars: vars{"d": "<r>" + strings.Repeat("<i/>", 3000) + "</r>"}}
+	_, err := evalJSON(`xpath(d, "//i[count(//i[count(//i) = 0]) = 1]")`, expr.Options{}, scope)
+	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestABodyThatIsNotJSONHasNoFieldsEvenWhereNilWouldDo(t *testing.T) {
 	assertErrors(t, withResponse, body("<html>"), map[string]string{
 		`response.body.errors == nil`:          "not JSON",
 		`json_path(response.body, '$.errors')`: "not JSON",
+		`response.body[name] == nil`:           "has no fields",
+		`get(response.body, "errors")`:         "has no fields",
 	})
 	assertValues(t, withResponse, body(""), map[string]string{
 		`[response.body, response.body.errors ?? 1, response.text, json_path(response.text, '$.a')]`: `[null,1,"",null]`,
@@ -95,5 +148,7 @@ func TestABodyThatIsNotJSONHasNoFieldsEvenWhereNilWouldDo(t *testing.T) {
 		s.Response.SetUnreadable(errors.New("too large"))
 		return s
 	}
-	assertErrors(t, withResponse, unreadable, map[string]string{`response.body == nil`: "too large", `response.body.a ?? 1`: "too large"})
+	assertErrors(t, withResponse, unreadable, map[string]string{
+		`response.body == nil`: "too large", `response.body.a ?? 1`: "too large",
+	})
 }

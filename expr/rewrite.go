@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -94,7 +93,7 @@ func (r *rewriter) all(nodes []ast.Node) []ast.Node {
 func (r *rewriter) rewrite(node ast.Node, soft bool) ast.Node {
 	if read := r.asRead(node, soft); read != nil {
 		r.refuseSecret(node)
-		return r.load(read)
+		return r.load(read, Plain)
 	}
 	rewritten := r.rewriteByKind(node, soft)
 	rewritten.SetLocation(node.Location())
@@ -133,7 +132,8 @@ func (r *rewriter) rewriteByKind(node ast.Node, soft bool) ast.Node {
 	case *ast.BinaryNode:
 		return r.binary(n, soft)
 	case *ast.ConditionalNode:
-		return &ast.ConditionalNode{Cond: r.boolean(n.Cond), Exp1: r.rewrite(n.Exp1, soft), Exp2: r.rewrite(n.Exp2, soft)}
+		condition := r.boolean(n.Cond)
+		return &ast.ConditionalNode{Cond: condition, Exp1: r.rewrite(n.Exp1, soft), Exp2: r.rewrite(n.Exp2, soft)}
 	case *ast.CallNode, *ast.BuiltinNode:
 		return r.function(n, soft)
 	case *ast.PredicateNode:
@@ -152,18 +152,13 @@ func (r *rewriter) rewriteByKind(node ast.Node, soft bool) ast.Node {
 	case *ast.MapNode:
 		return &ast.MapNode{Pairs: r.all(n.Pairs)}
 	case *ast.PairNode:
-		return &ast.PairNode{Key: r.apply(builtinOf("string"), r.strict(n.Key)), Value: r.strict(n.Value)}
+		return &ast.PairNode{Key: r.apply(toText, r.strict(n.Key)), Value: r.strict(n.Value)}
 	}
 	return node
 }
 
 // localPrefix lets a let bind the name of a builtin.
 const localPrefix = "let "
-
-func builtinOf(name string) func(any) (any, error) {
-	call := builtins[name].call
-	return func(v any) (any, error) { return call(v) }
-}
 
 // constant hides a value's Go type from expr-lang's checker.
 func (r *rewriter) constant(v any) ast.Node {
@@ -180,105 +175,14 @@ func signed(sign string) func(any) (any, error) {
 	return func(v any) (any, error) { return multiply(v, factor) }
 }
 
-// load gives a node for a read's settled value. Inside a loop it is settled only once.
-func (r *rewriter) load(read *Read) ast.Node {
-	r.expression.reads = append(r.expression.reads, read)
-	inLoop := r.loops > 0
-	return r.call(func(s *Scope, _ []any) (any, error) {
-		if v, ok := s.looped[read]; ok {
-			return v, nil
-		}
-		v, err := read.value(s)
-		if err == nil {
-			v, err = Plain(v)
-		}
-		if err == nil && inLoop {
-			if s.looped == nil {
-				s.looped = map[*Read]any{}
-			}
-			s.looped[read] = v
-		}
-		return v, err
-	})
-}
-
 func (r *rewriter) boolean(node ast.Node) ast.Node {
 	return r.apply(func(v any) (any, error) { return want[bool](v) }, r.strict(node))
 }
 
-func (r *rewriter) member(n *ast.MemberNode, soft bool) ast.Node {
-	if step, ok := asStep(n.Property); ok && !step.IsIndex {
-		return r.apply(func(v any) (any, error) {
-			child, found := childOf(v, step)
-			if !found && !soft {
-				return nil, lacks("a value", v, step)
-			}
-			return child, nil
-		}, r.rewrite(n.Node, soft))
-	}
-	if name, ok := n.Node.(*ast.IdentifierNode); ok && name.Value == nameVars && !slices.Contains(r.locals, nameVars) {
-		return r.computedVariable(n.Property, soft)
-	}
-	return r.call(func(_ *Scope, args []any) (any, error) {
-		return member(args[0], args[1], soft)
-	}, r.rewrite(n.Node, soft), r.strict(n.Property))
-}
-
-// computedVariable is vars[name]. It counts as reading every variable, but touches only the one.
-func (r *rewriter) computedVariable(name ast.Node, soft bool) ast.Node {
-	everything := &Read{root: nameVars}
-	r.expression.reads = append(r.expression.reads, everything)
-	return r.call(func(s *Scope, args []any) (any, error) {
-		all, err := everything.value(s)
-		if _, ok := all.(map[string]any); !ok && err == nil {
-			all, err = Plain(all)
-		}
-		if err == nil {
-			all, err = member(all, args[0], soft)
-		}
-		if err != nil {
-			return nil, err
-		}
-		return Plain(all)
-	}, r.strict(name))
-}
-
-func (r *rewriter) slice(n *ast.SliceNode, soft bool) ast.Node {
-	bound := func(node ast.Node, absent int) ast.Node {
-		if node == nil {
-			return r.constant(absent)
-		}
-		return r.strict(node)
-	}
-	return r.call(func(_ *Scope, args []any) (any, error) {
-		from, fromErr := toInt(args[1])
-		to, toErr := toInt(args[2])
-		switch v := args[0].(type) {
-		case []any:
-			return between(v, from, to), firstError(fromErr, toErr)
-		case string:
-			return string(between([]rune(v), from, to)), firstError(fromErr, toErr)
-		case nil:
-			if soft {
-				return nil, nil
-			}
-		}
-		return nil, fmt.Errorf("cannot slice %s", kindOf(args[0]))
-	}, r.rewrite(n.Node, soft), bound(n.From, 0), bound(n.To, many))
-}
-
-// between slices with bounds that count from the end if negative, and may lie outside.
-func between[E any](list []E, from, to int) []E {
-	place := func(i int) int {
-		if i < 0 {
-			i += len(list)
-		}
-		return min(max(i, 0), len(list))
-	}
-	return list[min(place(from), place(to)):place(to)]
-}
-
 func (r *rewriter) binary(n *ast.BinaryNode, soft bool) ast.Node {
+	if n.Operator == "in" {
+		return r.lookUp(n.Right, n.Left, r.Lenient, holds)
+	}
 	if operator, ok := operators[n.Operator]; ok {
 		nilCheck := (n.Operator == "==" || n.Operator == "!=") && (isNil(n.Left) || isNil(n.Right))
 		return r.call(func(_ *Scope, args []any) (any, error) {
@@ -292,8 +196,8 @@ func (r *rewriter) binary(n *ast.BinaryNode, soft bool) ast.Node {
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.boolean(n.Left), Right: r.boolean(n.Right)}
 	case "..":
 		whole := func(v any) (any, error) { return toInt(v) }
-		span := &ast.BinaryNode{Operator: "..", Left: r.apply(whole, r.strict(n.Left)), Right: r.apply(whole, r.strict(n.Right))}
-		return r.apply(Plain, span)
+		from, to := r.apply(whole, r.strict(n.Left)), r.apply(whole, r.strict(n.Right))
+		return r.apply(Plain, &ast.BinaryNode{Operator: "..", Left: from, Right: to})
 	}
 	return &ast.BinaryNode{Operator: n.Operator, Left: r.strict(n.Left), Right: r.strict(n.Right)}
 }

@@ -1,11 +1,14 @@
 package expr
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	exprbuiltin "github.com/expr-lang/expr/builtin"
@@ -38,12 +41,15 @@ func (r *rewriter) function(node ast.Node, soft bool) ast.Node {
 		return r.builtin(name, b, args, soft)
 	}
 	switch name {
-	case "nvl", functionJSONPath, functionXPath:
+	case "nvl", "get", functionJSONPath, functionXPath:
 		if len(args) != 2 {
 			return r.fail(fmt.Errorf("%s takes 2 arguments, not %d", name, len(args)))
 		}
-		if name == "nvl" {
+		switch name {
+		case "nvl":
 			return r.binary(&ast.BinaryNode{Operator: "??", Left: args[0], Right: args[1]}, soft)
+		case "get":
+			return r.lookUp(args[0], args[1], r.Lenient, func(v, key any) (any, error) { return member(v, key, true) })
 		}
 		return r.query(name, args[0], args[1], soft)
 	}
@@ -93,45 +99,91 @@ func (r *rewriter) builtin(name string, b builtin, args []ast.Node, soft bool) a
 			}
 		}
 	}
-	first := r.rewrite(args[0], soft && b.passesNil || r.Lenient)
+	var first ast.Node
+	if b.overList {
+		first = r.list(args[0])
+	} else {
+		first = r.rewrite(args[0], soft && b.passesNil || r.Lenient)
+	}
 	return r.call(named(name, b.call), append([]ast.Node{first}, r.all(args[1:])...)...)
 }
 
 // native leaves a function to expr-lang.
 func (r *rewriter) native(n *ast.BuiltinNode) ast.Node {
-	call := &ast.BuiltinNode{Name: n.Name, Arguments: r.all(n.Arguments)}
+	call := &ast.BuiltinNode{Name: n.Name}
 	call.SetLocation(n.Location())
-	if !exprbuiltin.Builtins[exprbuiltin.Index[n.Name]].Predicate {
-		if slices.Contains([]string{"split", "splitAfter", "flatten"}, n.Name) {
-			return r.apply(asList, call)
-		}
-		return call
+	if exprbuiltin.Builtins[exprbuiltin.Index[n.Name]].Predicate {
+		call.Arguments = append([]ast.Node{r.list(n.Arguments[0])}, r.all(n.Arguments[1:])...)
+		return r.loop(call)
 	}
-
-	// expr-lang would loop over the bytes of a string or a number.
-	list := r.call(named(n.Name, func(args ...any) (any, error) { return want[[]any](args[0]) }), call.Arguments[0])
-	call.Arguments[0] = list
-	switch n.Name {
-	case "sum":
-		if len(call.Arguments) > 1 {
-			call.Name, list = "map", call
+	for _, arg := range n.Arguments {
+		if arg = r.strict(arg); !isLiteral(arg) { // a literal is left for the checker to see
+			arg = r.apply(forNative, arg)
 		}
-		return r.call(named(n.Name, func(args ...any) (any, error) { return sum(args[0].([]any)) }), list)
-	case "groupBy":
-		return r.keyed(call, func(args ...any) (any, error) { return groupBy(args[0].([]any), args[1].([]any)) })
-	case "sortBy":
-		return r.keyed(call, func(args ...any) (any, error) { return sortBy(args[0].([]any), args[1].([]any), args[2:]) })
+		call.Arguments = append(call.Arguments, arg)
+	}
+	switch n.Name {
+	case "split", "splitAfter", "flatten":
+		return r.apply(asList, call)
+	case "fromBase64":
+		return r.apply(bytesUnlessText, call)
 	}
 	return call
 }
 
-// asList turns a slice of any type, or a nil one, into a list.
-func asList(v any) (any, error) {
-	v, err := shape(v)
-	if v == nil {
-		return []any{}, err
+func bytesUnlessText(v any) (any, error) {
+	if text, ok := v.(string); ok && !utf8.ValidString(text) {
+		return []byte(text), nil
 	}
-	return v, err
+	return v, nil
+}
+
+// forNative gives a value as expr-lang's functions want it, which is text, an int or a list.
+func forNative(v any) (any, error) {
+	switch v := v.(type) {
+	case []byte:
+		return string(v), nil
+	case time.Time:
+		return textOf(v)
+	case json.Number:
+		if whole, err := toInt(v); err == nil {
+			return whole, nil
+		}
+	}
+	return v, nil
+}
+
+// loop completes a call that has a predicate.
+func (r *rewriter) loop(call *ast.BuiltinNode) ast.Node {
+	// expr-lang would loop over the bytes of a string or a number.
+	name := call.Name
+	list := r.call(named(name, func(args ...any) (any, error) { return want[[]any](args[0]) }), call.Arguments[0])
+	call.Arguments[0] = list
+	switch name {
+	case "sum":
+		if len(call.Arguments) > 1 {
+			call.Name, list = "map", call
+		}
+		return r.call(named(name, func(args ...any) (any, error) { return sum(args[0].([]any)) }), list)
+	case "groupBy":
+		return r.keyed(call, func(args ...any) (any, error) { return groupBy(args[0].([]any), args[1].([]any)) })
+	case "sortBy":
+		return r.keyed(call, func(args ...any) (any, error) {
+			return sortBy(args[0].([]any), args[1].([]any), args[2:])
+		})
+	}
+	return call
+}
+
+// asList makes null, a nil slice and a slice of strings a list.
+func asList(v any) (any, error) {
+	if _, ok := v.([]string); ok {
+		v, _ = shape(v)
+	}
+	if list, ok := v.([]any); v == nil || ok && list == nil {
+		return []any{}, nil
+	}
+	return v, nil
 }
 
 // keyed rewrites name(list, predicate, rest) as f(list, map(list, predicate), rest).
@@ -139,7 +191,8 @@ func (r *rewriter) keyed(call *ast.BuiltinNode, f Function) ast.Node {
 	local := fmt.Sprintf("list %d", len(r.calls))
 	keys := &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{&ast.IdentifierNode{Value: local}, call.Arguments[1]}}
 	args := append([]ast.Node{&ast.IdentifierNode{Value: local}, keys}, call.Arguments[2:]...)
-	return &ast.VariableDeclaratorNode{Name: local, Value: call.Arguments[0], Expr: r.call(named(call.Name, f), args...)}
+	result := r.call(named(call.Name, f), args...)
+	return &ast.VariableDeclaratorNode{Name: local, Value: call.Arguments[0], Expr: result}
 }
 
 // query is json_path or xpath over a value or with a path that is computed.
@@ -163,16 +216,18 @@ func (r *rewriter) query(function string, value, path ast.Node, soft bool) ast.N
 	}, r.rewrite(value, soft), r.strict(path)))
 }
 
+var errMethod = errors.New("methods cannot be called; use a function, such as upper(x) or formatDate(t, layout)")
+
 // method allows response.header(name), and no other.
 func (r *rewriter) method(n *ast.CallNode) ast.Node {
 	response := r.headerCall(n)
 	if response == "" {
-		return r.fail(errors.New("methods cannot be called; use a function, such as upper(x) or formatDate(t, layout)"))
+		return r.fail(errMethod)
 	}
 	return r.call(func(_ *Scope, args []any) (any, error) {
 		name, err := want[string](args[1])
 		values, _ := member(args[0], strings.ToLower(name), true)
 		first, _ := member(values, 0, true)
 		return first, err
-	}, r.load(fieldRead(response, fieldLowerHeaders)), r.strict(n.Arguments[0]))
+	}, r.load(fieldRead(response, fieldLowerHeaders), Plain), r.strict(n.Arguments[0]))
 }

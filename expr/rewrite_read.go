@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -157,16 +158,17 @@ func (r *rewriter) headerCall(n *ast.CallNode) string {
 	return ""
 }
 
+// asStep gives the step that a literal names. An index has its digits as a name, for an object with numbers as keys.
 func asStep(node ast.Node) (rawjson.Step, bool) {
+	sign := 1
+	if n, ok := node.(*ast.UnaryNode); ok && n.Operator == "-" {
+		node, sign = n.Node, -1
+	}
 	switch n := node.(type) {
 	case *ast.StringNode:
-		return rawjson.Step{Name: n.Value}, true
+		return rawjson.Step{Name: n.Value}, sign > 0
 	case *ast.IntegerNode:
-		return rawjson.Step{Index: n.Value, IsIndex: true}, true
-	case *ast.UnaryNode:
-		if index, ok := n.Node.(*ast.IntegerNode); ok && n.Operator == "-" {
-			return rawjson.Step{Index: -index.Value, IsIndex: true}, true
-		}
+		return rawjson.Step{Name: strconv.Itoa(sign * n.Value), Index: sign * n.Value, IsIndex: true}, true
 	}
 	return rawjson.Step{}, false
 }

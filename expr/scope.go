@@ -1,12 +1,6 @@
 package expr
 
-import (
-	"context"
-	"maps"
-	"slices"
-
-	"github.com/antchfx/xmlquery"
-)
+import "context"
 
 // Scope holds what expressions read. It never changes the values that it is given. It remembers what it has parsed, so
 // it belongs to one goroutine at a time.
@@ -26,12 +20,12 @@ type Scope struct {
 	// Kept, when set, is read in place of the variables and of Start.
 	Kept *Snapshot
 
-	shaped        map[string]any // variables that had to be marshalled or validated
-	looped        map[*Read]any  // values that the running expression reads inside a loop
-	operands      []any          // a stack, which starts in firstOperands
+	landmarks     map[string]*landmark // by place
+	looped        map[*Read]any        // values that the running expression reads inside a loop
+	operands      []any                // a stack, which starts in firstOperands
 	firstOperands [4]any
 	xmlText       string
-	xml           *xmlquery.Node // xmlText, parsed
+	xml           *xmlNode // xmlText, parsed
 }
 
 // Secrets is a source of named secrets.
@@ -39,11 +33,15 @@ type Secrets interface {
 	Secret(name string) (string, error)
 }
 
-// Require fails if a variable is missing that one of reads is certain to need.
+// Require fails if a variable that one of reads is certain to need is missing, or has no JSON form.
 func (s *Scope) Require(reads []*Read) error {
 	for _, r := range reads {
 		if r.certain && r.root == nameVars {
-			if _, err := r.value(s); err != nil {
+			v, err := r.value(s)
+			if _, isFile := v.(Opener); err == nil && !isFile {
+				_, err = shape(v)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -56,38 +54,4 @@ func (s *Scope) context() context.Context {
 		return context.Background()
 	}
 	return s.Context
-}
-
-// variable gives the named variable, shaped.
-func (s *Scope) variable(name string) (value any, found bool, err error) {
-	if value, found = s.shaped[name]; found {
-		return value, true, nil
-	}
-	if value, found = s.Vars[name]; !found {
-		if value, found = s.Defaults[name]; !found {
-			return nil, false, nil
-		}
-	}
-	if _, isFile := value.(Opener); isFile {
-		return value, true, nil
-	}
-	value, err = shape(value)
-	if _, costly := value.(validJSON); costly {
-		if s.shaped == nil {
-			s.shaped = map[string]any{}
-		}
-		s.shaped[name] = value
-	}
-	return value, true, err
-}
-
-func (s *Scope) allVariables() map[string]any {
-	all := make(map[string]any, len(s.Vars)+len(s.Defaults))
-	maps.Copy(all, s.Defaults)
-	maps.Copy(all, s.Vars)
-	return all
-}
-
-func (s *Scope) variableNames() []string {
-	return slices.AppendSeq(slices.Collect(maps.Keys(s.Vars)), maps.Keys(s.Defaults))
 }

@@ -49,16 +49,19 @@ type bracket struct {
 }
 
 var (
-	longNumber      = regexp.MustCompile(`^[\d.]{16,}$`)
+	longNumber      = regexp.MustCompile(`^[\d._]{16,}(?:e[+-]?\d+)?$`)
 	negatable       = []string{"in", "matches", "contains", "startswith", "endswith"}
 	weakerThanNot   = []string{"and", "or", "&&", "||", "?", ":", ",", ";", "|"}
-	keywordSpelling = map[string]string{"and": "and", "or": "or", "in": "in", "null": "nil", "true": "true", "false": "false"}
+	keywordSpelling = map[string]string{
+		"and": "and", "or": "or", "in": "in", "null": "nil", "true": "true", "false": "false",
+	}
 )
 
 // word gives the token at an offset from the current one in lower case, or "" if that is a string or a field's name.
 func (s *speller) word(offset int) string {
 	i := s.at + offset
-	if i < 0 || i >= len(s.tokens) || s.tokens[i].Is(lexer.String) || i > 0 && s.tokens[i-1].Is(lexer.Operator, ".", "?.") {
+	if i < 0 || i >= len(s.tokens) || s.tokens[i].Is(lexer.String) || s.tokens[i].Is(lexer.Bytes) ||
+		i > 0 && s.tokens[i-1].Is(lexer.Operator, ".", "?.") {
 		return ""
 	}
 	return strings.ToLower(s.tokens[i].Value)
@@ -85,7 +88,7 @@ func (s *speller) spell(typed string) (text string, taken int) {
 		s.open[len(s.open)-1].nots++
 		return "not (", 1
 	case longNumber.MatchString(word):
-		return "float(" + strconv.Quote(word) + ")", 1
+		return "float(" + strconv.Quote(strings.ReplaceAll(word, "_", "")) + ")", 1
 	}
 	if keyword, ok := keywordSpelling[word]; ok {
 		typed = keyword
@@ -98,7 +101,7 @@ func (s *speller) spell(typed string) (text string, taken int) {
 
 func (s *speller) spellBracket(typed string) string {
 	if strings.ContainsAny(typed, "([{") {
-		isList := typed == "(" && s.at > 0 && s.tokens[s.at-1].Is(lexer.Identifier) && s.word(-1) == "in"
+		isList := typed == "(" && s.word(-1) == "in" && s.opensList()
 		if typed == "{" && s.at > 0 && !s.tokens[s.at-1].Is(lexer.Operator) {
 			typed = s.closeNots() + typed // the block of an if
 		}
@@ -115,6 +118,25 @@ func (s *speller) spellBracket(typed string) string {
 		s.open = s.open[:last]
 	}
 	return closers + typed
+}
+
+// opensList tells SQL's IN ('a', 'b') and IN ('a') from brackets around an expression that gives a list.
+func (s *speller) opensList() bool {
+	rest, depth := s.tokens[s.at+1:], 0
+	for i, token := range rest {
+		switch {
+		case token.Is(lexer.Bracket, "(", "[", "{"):
+			depth++
+		case token.Is(lexer.Bracket) && depth == 0:
+			return i == 1 && !rest[0].Is(lexer.Identifier) && !rest[0].Is(lexer.Operator) ||
+				i == 2 && rest[0].Is(lexer.Operator, "-")
+		case token.Is(lexer.Bracket):
+			depth--
+		case token.Is(lexer.Operator, ",") && depth == 0:
+			return true
+		}
+	}
+	return false
 }
 
 func (s *speller) closeNots() string {

@@ -47,7 +47,8 @@ func CompileText(source string, options Options) (*Template, error) {
 		}
 		end := closingBrace(after)
 		if end < 0 {
-			problems = append(problems, fmt.Errorf("%s is never closed; write $${ for a literal ${", excerpt("${"+after)))
+			unclosed := fmt.Errorf("%s is never closed; write $${ for a literal ${", excerpt("${"+after))
+			problems = append(problems, unclosed)
 			break
 		}
 		value, err := compilePlaceholder(strings.TrimSpace(after[:end]), options)
@@ -90,7 +91,7 @@ func closingBrace(text string) int {
 var (
 	dottedPath = regexp.MustCompile(`^[\pL_][\pL\pN_-]*(?:\.[\pL\pN_][\pL\pN_-]*|\[-?\d+\])*$`)
 	pathName   = regexp.MustCompile(`^[^.\[]+|\.[^.\[]+`)
-	keywords   = []string{"and", "or", "not", "in", "if", "else", "let", "matches", "contains", "startswith", "endswith"}
+	keywords   = append([]string{"and", "or", "not", "if", "else", "let"}, negatable...)
 )
 
 // compilePlaceholder reads a dotted path as names, even if they hold hyphens or are keywords.
@@ -151,19 +152,13 @@ func (t *Template) render(s *Scope, escape func(out []byte, piece int, text stri
 		if out = append(out, p.literal...); p.value == nil {
 			break
 		}
-		v, m, err := p.value.shaped(s)
+		text, m, err := p.value.text(s)
 		if err != nil {
 			return nil, err
 		}
-		text, err := textOf(v)
-		switch {
-		case err != nil:
-		case m == verbatim:
+		if m == verbatim {
 			out = append(out, text...)
-		default:
-			out, err = escape(out, i, text)
-		}
-		if err != nil {
+		} else if out, err = escape(out, i, text); err != nil {
 			return nil, p.value.failure(err)
 		}
 	}
@@ -206,36 +201,46 @@ func appendTexts(texts []string, v any) ([]string, error) {
 
 // AppendPairs appends the template's values to a query or a form, each under name.
 func (t *Template) AppendPairs(query []byte, name string, s *Scope) ([]byte, error) {
-	if !slices.ContainsFunc(t.pieces, func(p piece) bool { return p.value != nil && p.value.mode == verbatim }) {
-		values, err := t.AppendValues(make([]string, 0, 4), s)
-		for _, value := range values {
-			query = appendPair(query, name, value)
+	if e := t.whole(); e != nil {
+		v, m, err := e.shaped(s)
+		if err != nil {
+			return nil, err
 		}
-		return query, err
+		values, err := appendTexts(make([]string, 0, 4), v)
+		for _, value := range values {
+			query = appendEncoded(appendPair(query, name, ""), value, keptInPair(m))
+		}
+		return query, e.failure(err)
 	}
 	query = appendPair(query, name, "")
 	for _, p := range t.pieces {
 		if query = appendEncoded(query, p.literal, inValue); p.value == nil {
 			break
 		}
-		text, err := (&Template{[]piece{{value: p.value}, {}}}).Text(s)
+		text, m, err := p.value.text(s)
 		if err != nil {
 			return nil, err
 		}
-		keep := inValue
-		if p.value.mode == verbatim {
-			keep = inQuery
-		}
-		query = appendEncoded(query, text, keep)
+		query = appendEncoded(query, text, keptInPair(m))
 	}
 	return query, nil
 }
+
+func keptInPair(m mode) *byteSet {
+	if m == verbatim {
+		return inQuery
+	}
+	return inValue
+}
+
+var errObjectAsValue = errors.New(
+	"want text, a number, a boolean or a list of those, not an object; put JSON text in quotes")
 
 // Texts gives the templates that one key of a query, a form or the headers is set to: the text of a value, that of each
 // item of a list, or none for null.
 func Texts(value any) ([]string, error) {
 	if shaped, _ := shape(value); kindOf(shaped) == anObject {
-		return nil, errors.New("want text, a number, a boolean or a list of those, not an object; put JSON text in quotes")
+		return nil, errObjectAsValue
 	}
 	return appendTexts(nil, value)
 }

@@ -94,6 +94,10 @@ func TestURLPositions(t *testing.T) {
 		{template: "${base}/users/${v}", vars: v(1), want: "https://a.test/v1/users/1"},
 		{template: "${base}${rest}", vars: v(0), want: "https://a.test/v1/x?y=1"},
 		{template: "${v}?b=2", vars: v("/a b/c%2Fd?a=1"), want: "/a%20b/c%2Fd?a=1&b=2"},
+		{template: "${rest}${v}", vars: v("?z=2"), want: "/x?y=1&z=2"},
+		{template: "/Users('${v}')?$top=1", vars: v("O'H"), want: "/Users('O%27H')?$top=1"},
+		{template: "/v1/${v}:cancel;k=${v}#${v}", vars: v("a:b"), want: "/v1/a%3Ab:cancel;k=a%3Ab#a%3Ab"},
+		{template: "http://${v}${rest}", vars: v("[::1]:80"), want: "http://[::1]:80/x?y=1"},
 		{template: "https://a.test${v}", vars: v(""), want: "https://a.test"},
 		{template: "https://${v}${rest}", vars: v("a.test:8443"), want: "https://a.test:8443/x?y=1"},
 		{template: "https://api.${v}.test/", vars: v("eu-1"), want: "https://api.eu-1.test/"},
@@ -114,6 +118,8 @@ func TestURLPositions(t *testing.T) {
 		{template: "/f/${splice(v)}", vars: v(`a\..\b`), err: `".."`},
 		{template: "https://a.test${v}", vars: v(".evil.test"), err: "start with / or ?"},
 		{template: "http://a:80${v}", vars: v("@evil.test"), err: "start with / or ?"},
+		{template: "${rest}${v}", vars: v("/z"), err: "has a query already"},
+		{template: "${rest}${v}/z", vars: v(""), err: "cannot follow"},
 		{template: "${base}${v}", vars: v("x"), err: "start with / or ?"},
 		{template: "https://${v}.a.test", vars: v("evil.test/"), err: "part of a host"},
 		{template: "https://${v}/x", vars: v("me@evil.test"), err: "not a host"},
@@ -135,7 +141,9 @@ func TestAURLFromAResponseIsResolvedAgainstIt(t *testing.T) {
 func TestValuesOfAKey(t *testing.T) {
 	scope := &expr.Scope{Vars: vars{"list": []any{"a b", nil, 2}, "z": nil, "done": "a%20b"}}
 	for source, want := range map[string]string{
-		"${list}": "k=a%20b&k=2", "${z}": "", "${no ?? omit}": "", "x+${done}": "k=x%2Ba%2520b", "x+${raw(done)}": "k=x%2Ba%20b",
+		"${list}": "k=a%20b&k=2", "${z}": "", "${no ?? omit}": "", "x+${done}": "k=x%2Ba%2520b",
+		"x+${raw(done)}": "k=x%2Ba%20b", "${raw(done) ?? omit}": "k=a%20b", "${raw(z)}": "",
+		"${raw(list)}": "k=a%20b&k=2",
 	} {
 		template, err := expr.CompileText(source, expr.Options{})
 		require.NoError(t, err)
@@ -155,6 +163,7 @@ func TestJSONBodies(t *testing.T) {
 		{template: `{${s}: -${n}}`, vars: v, want: `{"a\"b": -1.50}`},
 		{template: `{${raw(pairs)}}`, vars: v, want: `{"k": 1}`},
 		{template: `{"a": ${splice(pairs)}, ${splice(pairs)}, ${splice(none)}, "l": [${splice("1, 2")}]}`, vars: v, want: `{"a": "\"k\": 1", "k": 1, "l": [1, 2]}`},
+		{template: "\ufeff[${s}]", vars: v, want: `["a\"b"]`},
 		{template: "${o}\n", vars: v, want: `{"b":1,"a":2}`},
 		{template: json.RawMessage(`{"z": 1.10, "${s}": ["${n}", "n=${n}", "${x ?? omit}", "'$${n}\\"]}`), vars: v, want: `{"z":1.10,"a\"b":[1.50,"n=1.50","'${n}\\"]}`},
 		{template: struct {
@@ -169,7 +178,12 @@ func TestJSONBodies(t *testing.T) {
 		{template: `{"a": "\${s}n"}`, vars: v, err: "backslash"},
 	})
 	assertRenderings(t, renderBodyAs("application/vnd.api+json"), []rendering{{template: `${s}`, vars: v, want: `"a\"b"`}})
-	assertRenderings(t, renderBodyAs("application/x-ndjson"), []rendering{{template: "{\"a\": ${s}}\n[]\n", vars: v, want: "{\"a\": \"a\\\"b\"}\n[]\n"}})
+	assertRenderings(t, renderBodyAs("application/x-ndjson"), []rendering{
+		{template: "{\"a\": ${s}}\n[]\n", vars: v, want: "{\"a\": \"a\\\"b\"}\n[]\n"},
+		{template: "{\"a\": ${o}}\n", vars: vars{"o": json.RawMessage("[\r\n1]")}, want: "{\"a\": [1]}\n"},
+		{template: "${o}", vars: vars{"o": json.RawMessage("[{\n}, 1]")}, want: "{}\n1\n"},
+		{template: vars{"s": "${s}"}, vars: vars{"s": 1}, want: "{\"s\":1}\n"},
+	})
 }
 
 func TestXMLAndFormBodies(t *testing.T) {

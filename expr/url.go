@@ -112,6 +112,9 @@ func (w *urlWriter) inQuery() bool { return w.isForm || bytes.ContainsAny(w.out,
 
 // host gives what there is of the host so far, and whether the path has yet to start.
 func (w *urlWriter) host() (host []byte, open bool) {
+	if w.inQuery() {
+		return nil, false
+	}
 	scheme, host, found := bytes.Cut(w.out, []byte("://"))
 	return host, found && bytes.IndexByte(scheme, '/') < 0 && bytes.IndexByte(host, '/') < 0
 }
@@ -142,13 +145,16 @@ func (w *urlWriter) writeValue(v any, m mode, next piece) error {
 		return w.writeBase(text, next)
 	case m == verbatim:
 		w.out = appendEncoded(w.out, text, inURL)
-	case isQuery:
+	case isQuery && (!afterBase || m == spliced):
 		w.out = appendEncoded(w.out, text, inValue)
 	case m == spliced && afterBase && !inHost && text != "" && !strings.ContainsAny(text[:1], "/?"):
 		return w.writeSegments(text, m)
 	case afterBase || inHost && finishedHost.Match(host):
 		if text != "" && text[0] != '/' && text[0] != '?' {
 			return errors.New("straight after a host or a base URL, a value must be empty or start with / or ?")
+		}
+		if isQuery && strings.HasPrefix(text, "/") {
+			return errors.New("the URL has a query already, so a path cannot follow it")
 		}
 		return w.writePath(text, next)
 	case inHost:
@@ -182,7 +188,8 @@ func (w *urlWriter) writeBase(text string, next piece) error {
 
 // writePath writes a value that is itself a URL or a path, with its own escapes and perhaps a query.
 func (w *urlWriter) writePath(text string, next piece) error {
-	path, _, hasQuery := strings.Cut(text, "?")
+	path, _, _ := strings.Cut(text, "?")
+	hasQuery := len(path) < len(text) || w.inQuery()
 	if strings.ContainsAny(text, "\r\n") {
 		return errors.New("a URL cannot hold a line break")
 	}

@@ -1,13 +1,10 @@
 package expr
 
 import (
-	"bytes"
-	"encoding"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -47,91 +44,6 @@ var (
 	errNotUTF8 = errors.New("the text is not valid UTF-8; pass it as bytes")
 )
 
-func shape(v any) (any, error) {
-	switch v := v.(type) {
-	case nil, bool, string, int, time.Time, time.Duration, Omit, marked:
-		return v, nil
-	case float64:
-		return fromFloat(v, 64)
-	case json.Number:
-		return fromLiteral(string(v))
-	case validJSON:
-		if v[0] == '{' || v[0] == '[' {
-			return v, nil
-		}
-		return rawjson.Decode(v), nil
-	case json.RawMessage:
-		if len(v) == 0 {
-			return nil, nil
-		}
-		return parseJSON(v)
-	}
-	return shapeByKind(v)
-}
-
-func shapeByKind(v any) (any, error) {
-	r := reflect.ValueOf(v)
-	if kind := r.Kind(); (kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice) && r.IsNil() {
-		return nil, nil
-	}
-	switch pointer := v.(type) {
-	case []any, map[string]any, []byte:
-		return v, nil
-	case *time.Time:
-		return *pointer, nil
-	case json.Marshaler, encoding.TextMarshaler:
-		return marshal(v)
-	}
-	switch kind := r.Kind(); {
-	case kind == reflect.String:
-		return r.String(), nil
-	case r.CanInt():
-		return fromDigits(strconv.FormatInt(r.Int(), 10)), nil
-	case r.CanFloat():
-		return fromFloat(r.Float(), r.Type().Bits())
-	case kind == reflect.Slice && opensCheaply(r.Type().Elem()):
-		list := make([]any, r.Len())
-		for i := range list {
-			list[i] = r.Index(i).Interface()
-		}
-		return list, nil
-	case kind == reflect.Map && r.Type().Key().Kind() == reflect.String && opensCheaply(r.Type().Elem()):
-		object := make(map[string]any, r.Len())
-		for key, value := range r.Seq2() {
-			object[key.String()] = value.Interface()
-		}
-		return object, nil
-	default:
-		return marshal(v)
-	}
-}
-
-// opensCheaply is false for elements that encoding/json must see: one call for all of them beats one call for each.
-func opensCheaply(element reflect.Type) bool {
-	return element.Kind() != reflect.Struct && element.Kind() != reflect.Pointer && element.Kind() != reflect.Uint8
-}
-
-func marshal(v any) (any, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		if inner, ok := errors.AsType[*json.MarshalerError](err); ok {
-			return nil, inner.Unwrap()
-		}
-		return nil, fmt.Errorf("a %T has no JSON form: %w", v, err)
-	}
-	return parseJSON(text.Bytes())
-}
-
-func parseJSON(text []byte) (any, error) {
-	doc, err := rawjson.Scan(text, nil)
-	if err != nil {
-		return nil, fmt.Errorf("the text is not JSON: %w", err)
-	}
-	return shape(validJSON(doc.Raw()))
-}
-
 // Plain gives a copy of a variable made only of the package's result types: plain maps, slices and scalars.
 func Plain(v any) (any, error) { return settle(v, 0) }
 
@@ -165,6 +77,9 @@ func settle(v any, depth int) (any, error) {
 	case map[string]any:
 		object := make(map[string]any, len(v))
 		for name, member := range v {
+			if !utf8.ValidString(name) {
+				return nil, errNotUTF8
+			}
 			if member, err = settle(member, depth+1); err != nil {
 				return nil, err
 			}

@@ -42,7 +42,8 @@ func KindOf(contentType string) Kind {
 	name, _, _ = strings.Cut(name, ",")
 	name = strings.ToLower(strings.TrimSpace(name))
 	switch {
-	case strings.HasSuffix(name, "/json") || strings.HasSuffix(name, "+json") || strings.HasPrefix(name, "application/x-amz-json"):
+	case strings.HasSuffix(name, "/json") || strings.HasSuffix(name, "+json") ||
+		strings.HasPrefix(name, "application/x-amz-json"):
 		return JSON
 	case strings.HasSuffix(name, "ndjson") || strings.HasSuffix(name, "/jsonl"):
 		return JSONLines
