@@ -92,19 +92,21 @@ func TestGoValuesAreReadByTheirJSONForm(t *testing.T) {
 
 func TestNumbersAreExact(t *testing.T) {
 	assertValues(t, expr.Options{}, overVariables, map[string]string{
-		`customer.id == 9007199254740993 and customer.id != 9007199254740992`:     `true`,
-		`big == 18446744073709551615 and big > 18446744073709551614`:              `true`,
-		`order.id == 1234567890123456789012345`:                                   `true`,
-		`[price == 250.1, price in [1, 250.1], whole == 3, price == "250.10"]`:    `[true,true,true,false]`,
-		`[price, yes ? price : 0, max(price, 1), first([price])]`:                 `[250.10,250.10,250.10,250.10]`,
-		`[19.99 * 100, 0.1 + 0.2, 7 / 2, 1 / 3]`:                                  `[1999,0.3,3.5,0.3333333333333333]`,
-		`[-7 % 3, 2 ** 64, -price]`:                                               `[-1,18446744073709551616,-250.1]`,
-		`9223372036854775807 + 1`:                                                 `9223372036854775808`,
-		`[string(1234567.0), string(1e21), string(fromJSON("1.5e3"))]`:            `["1234567","1000000000000000000000","1500"]`,
+		`customer.id == 9007199254740993 and customer.id != 9007199254740992`:  `true`,
+		`big == 18446744073709551615 and big > 18446744073709551614`:           `true`,
+		`order.id == 1234567890123456789012345`:                                `true`,
+		`[price == 250.1, price in [1, 250.1], whole == 3, price == "250.10"]`: `[true,true,true,false]`,
+		`[price, yes ? price : 0, max(price, 1), first([price])]`:              `[250.10,250.10,250.10,250.10]`,
+		`[19.99 * 100, 0.1 + 0.2, 7 / 2, 1 / 3]`:                               `[1999,0.3,3.5,0.3333333333333333]`,
+		`[-7 % 3, 2 ** 64, -price]`:                                            `[-1,18446744073709551616,-250.1]`,
+		`9223372036854775807 + 1`:                                              `9223372036854775808`,
+		`[string(1234567.0), string(fromJSON("1.5e3"))]`:                       `["1234567","1500"]`,
+		`string(1e21)`: `"1000000000000000000000"`,
 		`[sum(order.lines, .sum), mean(1, 2), median([3, 1, 2])]`:                 `[25.09,1.5,2]`,
 		`[round(2.5), round(-2.5), floor(-0.5), ceil(0.5), abs(-1.5), int(-2.9)]`: `[3,-3,-1,1,1.5,-2]`,
 		`[int("007"), float(" +1.50 "), float(".5"), log2(8)]`:                    `[7,1.50,0.5,3]`,
-		`[type(price), type(n), type(tags), type(stock), type(z)]`:                `["float","int","array","map","nil"]`,
+		`[type(price), type(n), type(tags), type(stock)]`:                         `["float","int","array","map"]`,
+		`type(z)`: `"nil"`,
 	})
 }
 
@@ -131,7 +133,8 @@ func TestFunctionsTakeValuesAsTheyComeFromData(t *testing.T) {
 		`take(tags, fromJSON("1.0"))`:                                          `["b"]`,
 		`[b"null", toBase64(b"\xff"), fromBase64("/w=="), fromBase64("aGk=")]`: `["bnVsbA==","/w==","/w==","hi"]`,
 		`["n" in vars, "nope" in vars, get(vars, "n")]`:                        `[true,false,7]`,
-		`[1_000_000_000_000_000_000_001, 1.2345678901234567891e5 - 123456]`:    `[1000000000000000000001,0.78901234567891]`,
+		`1_000_000_000_000_000_000_001`:                                        `1000000000000000000001`,
+		`1.2345678901234567891e5 - 123456`:                                     `0.78901234567891`,
 	})
 }
 
@@ -299,7 +302,9 @@ func TestALoopStopsWhenTheContextEnds(t *testing.T) {
 }
 
 func TestLargeHonestWorkIsAllowedAndEndlessGrowthIsNot(t *testing.T) {
-	assertValues(t, expr.Options{}, overVariables, map[string]string{`len(map(1..250000, ({a: #, b: [#, #]})))`: `250000`})
+	assertValues(t, expr.Options{}, overVariables, map[string]string{
+		`len(map(1..250000, ({a: #, b: [#, #]})))`: `250000`,
+	})
 	loop := map[string]any{}
 	loop["self"] = loop
 	assertErrors(t, expr.Options{}, func() *expr.Scope { return &expr.Scope{Vars: loop} }, map[string]string{

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) {
 // awkwardText is any string, with the pieces that break out of some position made likely.
 var awkwardText = rapid.Custom(func(t *rapid.T) string {
 	special := rapid.SampledFrom([]string{
-		`"`, `'`, `\`, "]", "]]>", ">", "<", "&", "%", "%2F", "+", "/", "..", "?", "#", "=", " ", "\r", "\n", "\t", "${v}", "😀",
+		`"`, `'`, `\`, "]", "]]>", ">", "<", "&", "%", "%2F", "+", "/", "..", "?", "#", "=", " ",
+		"\r", "\n", "\t", "${v}", "😀",
 	})
 	return strings.Join(rapid.SliceOfN(rapid.OneOf(special, special, rapid.String()), 0, 6).Draw(t, "pieces"), "")
 })
@@ -78,7 +79,8 @@ func TestAnyStringSurvivesJSONFormAndText(t *testing.T) {
 func TestAnyStringSurvivesXMLOrIsRefused(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v := awkwardText.Draw(t, "v")
-		text, err := renderBodyAs("")(`<r d="${v}" s='${v}'><t>${v}</t><c><![CDATA[]${v}${v}>]]></c></r>`, &expr.Scope{Vars: vars{"v": v}})
+		const template = `<r d="${v}" s='${v}'><t>${v}</t><c><![CDATA[]${v}${v}>]]></c></r>`
+		text, err := renderBodyAs("")(template, &expr.Scope{Vars: vars{"v": v}})
 		if err != nil {
 			assert.Regexp(t, `[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]`, v)
 			return
@@ -98,7 +100,9 @@ func TestAnyStringSurvivesXMLOrIsRefused(t *testing.T) {
 var keys = rapid.SampledFrom([]string{`"a"`, `"b"`, `"\u0061"`, `"a.b"`, `""`})
 
 func jsonText(depth int) *rapid.Generator[string] {
-	scalar := rapid.SampledFrom([]string{"null", "true", "-0", "7", "250.10", "1e3", "12345678901234567890123", `"x\n"`})
+	scalar := rapid.SampledFrom([]string{
+		"null", "true", "-0", "7", "250.10", "1e3", "12345678901234567890123", `"x\n"`,
+	})
 	if depth == 0 {
 		return scalar
 	}
@@ -107,7 +111,11 @@ func jsonText(depth int) *rapid.Generator[string] {
 	within := func(format string) func([]string) string {
 		return func(parts []string) string { return fmt.Sprintf(format, strings.Join(parts, ", ")) }
 	}
-	return rapid.OneOf(rapid.Map(rapid.SliceOfN(member, 0, 4), within("{%s}")), rapid.Map(rapid.SliceOfN(child, 0, 3), within("[ %s]")), scalar)
+	return rapid.OneOf(
+		rapid.Map(rapid.SliceOfN(member, 0, 4), within("{%s}")),
+		rapid.Map(rapid.SliceOfN(child, 0, 3), within("[ %s]")),
+		scalar,
+	)
 }
 
 func TestReadingInPlaceAgreesWithDecodingFirst(t *testing.T) {
@@ -135,7 +143,8 @@ func TestReadingInPlaceAgreesWithDecodingFirst(t *testing.T) {
 
 func FuzzTemplate(f *testing.F) {
 	for _, seed := range []string{
-		`{"a": ${v}, 'b': "${x ?? omit}", "c": [${x ?? omit}, ${splice(v)}]}`, `https://${v}${v}/a/${v}?b=${x ?? omit}&c`,
+		`{"a": ${v}, 'b': "${x ?? omit}", "c": [${x ?? omit}, ${splice(v)}]}`,
+		`https://${v}${v}/a/${v}?b=${x ?? omit}&c`,
 		`<a b="${v}"><![CDATA[${v}]]></a>`,
 	} {
 		f.Add(seed, `1, "`)

@@ -48,6 +48,11 @@ func (r *Read) Field() string {
 	return r.path[0].Name
 }
 
+// InBody reports whether the read needs the body of response.
+func (r *Read) InBody() bool {
+	return r.root == nameResponse && slices.Contains([]string{"", fieldBody, fieldText, fieldJSON}, r.Field())
+}
+
 // String spells the read as an expression. A [Snapshot] is keyed by it, so the spelling must never change.
 func (r *Read) String() string { return r.prefix(len(r.path) + 1) }
 
@@ -122,7 +127,8 @@ func (r *Read) find(s *Scope) (any, *gap, error) {
 			secret, err := s.Secrets.Secret(r.Field())
 			return secret, nil, err
 		}
-		asVariable := Read{root: nameVars, path: append([]rawjson.Step{{Name: nameSecret}}, r.path...), softFrom: neverSoft}
+		asVariable := fieldRead(nameVars, nameSecret)
+		asVariable.path = append(asVariable.path, r.path...)
 		v, err := asVariable.value(s)
 		return v, nil, err
 	case nameVars:
@@ -209,7 +215,7 @@ func hint(name string, known []string) string {
 	case name == "$env":
 		return "; the variables are in vars"
 	case slices.ContainsFunc(known, func(other string) bool { return strings.HasPrefix(other, name+"-") }):
-		return fmt.Sprintf(`; a hyphen subtracts here, so write a name that has one as vars["%s-…"] or x["%[1]s-…"]`, name)
+		return fmt.Sprintf(`; a hyphen subtracts here, so write such a name as vars["%s-…"] or x["%[1]s-…"]`, name)
 	}
 	return suggest.Hint(name, known)
 }

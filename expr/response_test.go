@@ -34,7 +34,8 @@ func body(text string) func() *expr.Scope { return func() *expr.Scope { return o
 
 func TestFieldsOfAResponse(t *testing.T) {
 	assertValues(t, withResponse, body(` {"a": 1.0} `), map[string]string{
-		`[response.status, response.reason, response.body, response.text]`: `[202,"Accepted",{"a":1.0}," {\"a\": 1.0} "]`,
+		`[response.status, response.reason]`:                               `[202,"Accepted"]`,
+		`[response.body, response.text]`:                                   `[{"a":1.0}," {\"a\": 1.0} "]`,
 		`[response.header("opc-work-request-id"), response.header("No")]`:  `["wr1",null]`,
 		`response.headers["OPC-Work-Request-ID"]`:                          `["wr1","wr2"]`,
 		`[response.header(name)[:2], response.header("x-latin")]`:          `["..","café"]`,
@@ -59,7 +60,8 @@ func TestOraclesOutputs(t *testing.T) {
 }
 
 func TestJSONPath(t *testing.T) {
-	assertValues(t, withResponse, body(`{"a-b": 1.50, "l": [{"n": 1}, {"n": 3}], "text": "{\"x\": [7]}"}`), map[string]string{
+	const document = `{"a-b": 1.50, "l": [{"n": 1}, {"n": 3}], "text": "{\"x\": [7]}"}`
+	assertValues(t, withResponse, body(document), map[string]string{
 		`[json_path(response.body, '$.a-b'), JSON_PATH(response.text, 'l[-1].n')]`: `[1.50,3]`,
 		`[json_path(response.body, '$.no'), json_path(response.body, '$.no[*]')]`:  `[null,[]]`,
 		`json_path(response.body, '$.l[?@.n > 1].n')`:                              `[3]`,
@@ -141,7 +143,8 @@ func TestABodyThatIsNotJSONHasNoFieldsEvenWhereNilWouldDo(t *testing.T) {
 		`get(response.body, "errors")`:         "has no fields",
 	})
 	assertValues(t, withResponse, body(""), map[string]string{
-		`[response.body, response.body.errors ?? 1, response.text, json_path(response.text, '$.a')]`: `[null,1,"",null]`,
+		`[response.body, response.body.errors ?? 1, response.text]`: `[null,1,""]`,
+		`json_path(response.text, '$.a')`:                           `null`,
 	})
 	unreadable := func() *expr.Scope {
 		s := overResponse("")

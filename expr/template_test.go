@@ -64,8 +64,16 @@ func TestPlaceholders(t *testing.T) {
 	assertRenderings(t, renderText, []rendering{
 		{template: `$${a} $$${a} $ {a} ${a}`, vars: vars{"a": "${a}"}, want: `${a} $${a} $ {a} ${a}`},
 		{template: `${ {a: "}"}.a }${'\'}'}`, want: `}'}`},
-		{template: `${get-user.first-name}/${a - 1}/${in}`, vars: vars{"get-user": vars{"first-name": "x"}, "a": 3, "in": 1}, want: "x/2/1"},
-		{template: `${o} ${n}`, vars: vars{"o": vars{"k": []int{1}}, "n": 1e21}, want: `{"k":[1]} 1000000000000000000000`},
+		{
+			template: `${get-user.first-name}/${a - 1}/${in}`,
+			vars:     vars{"get-user": vars{"first-name": "x"}, "a": 3, "in": 1},
+			want:     "x/2/1",
+		},
+		{
+			template: `${o} ${n}`,
+			vars:     vars{"o": vars{"k": []int{1}}, "n": 1e21},
+			want:     `{"k":[1]} 1000000000000000000000`,
+		},
 		{template: `${secret.key}`, vars: vars{"secret": vars{"key": "only a variable"}}, want: "only a variable"},
 		{template: `${z}`, vars: vars{"z": nil}, err: "null"},
 		{template: `${s}`, vars: vars{"s": "\xff"}, err: "not valid UTF-8"},
@@ -90,7 +98,11 @@ func TestASecretIsAWholePlaceholder(t *testing.T) {
 func TestURLPositions(t *testing.T) {
 	v := func(value any) vars { return vars{"v": value, "base": "https://a.test/v1/", "rest": "/x?y=1"} }
 	assertRenderings(t, renderURL, []rendering{
-		{template: "/g%2Fp/my é/50%/${v}?q=${v}", vars: v("a/+ &%41"), want: "/g%2Fp/my%20%C3%A9/50%25/a%2F%2B%20%26%2541?q=a%2F%2B%20%26%2541"},
+		{
+			template: "/g%2Fp/my é/50%/${v}?q=${v}",
+			vars:     v("a/+ &%41"),
+			want:     "/g%2Fp/my%20%C3%A9/50%25/a%2F%2B%20%26%2541?q=a%2F%2B%20%26%2541",
+		},
 		{template: "${base}/users/${v}", vars: v(1), want: "https://a.test/v1/users/1"},
 		{template: "${base}${rest}", vars: v(0), want: "https://a.test/v1/x?y=1"},
 		{template: "${v}?b=2", vars: v("/a b/c%2Fd?a=1"), want: "/a%20b/c%2Fd?a=1&b=2"},
@@ -154,18 +166,36 @@ func TestValuesOfAKey(t *testing.T) {
 }
 
 func TestJSONBodies(t *testing.T) {
-	v := vars{"s": `a"b`, "n": json.Number("1.50"), "z": nil, "o": json.RawMessage(`{"b":1,"a":2}`), "pairs": `"k": 1`, "none": " "}
+	v := vars{
+		"s": `a"b`, "n": json.Number("1.50"), "z": nil, "o": json.RawMessage(`{"b":1,"a":2}`),
+		"pairs": `"k": 1`, "none": " ",
+	}
 	assertRenderings(t, renderBodyAs(""), []rendering{
-		{template: `{"in": "<${s}${n}>", "s": ${s}, "l": [${n}, ${z}, ${o}]}`, vars: v, want: `{"in": "<a\"b1.50>", "s": "a\"b", "l": [1.50, null, {"b":1,"a":2}]}`},
+		{
+			template: `{"in": "<${s}${n}>", "s": ${s}, "l": [${n}, ${z}, ${o}]}`,
+			vars:     v,
+			want:     `{"in": "<a\"b1.50>", "s": "a\"b", "l": [1.50, null, {"b":1,"a":2}]}`,
+		},
 		{template: `{'a': 'it\'s "${s}"', "b": "'"}`, vars: v, want: `{"a": "it's \"a\"b\"", "b": "'"}`},
-		{template: `{"a": ${x ?? omit}, "b": "${x ?? omit}", "c": [${x ?? omit}], "d": ${x ?? omit}}`, want: `{ "c": []}`},
+		{
+			template: `{"a": ${x ?? omit}, "b": "${x ?? omit}", "c": [${x ?? omit}], "d": ${x ?? omit}}`,
+			want:     `{ "c": []}`,
+		},
 		{template: `[${x ?? omit}, 1, ${x ?? omit}, ${x ?? omit}, 2]`, want: `[ 1, 2]`},
 		{template: `{${s}: -${n}}`, vars: v, want: `{"a\"b": -1.50}`},
 		{template: `{${raw(pairs)}}`, vars: v, want: `{"k": 1}`},
-		{template: `{"a": ${splice(pairs)}, ${splice(pairs)}, ${splice(none)}, "l": [${splice("1, 2")}]}`, vars: v, want: `{"a": "\"k\": 1", "k": 1, "l": [1, 2]}`},
+		{
+			template: `{"a": ${splice(pairs)}, ${splice(pairs)}, ${splice(none)}, "l": [${splice("1, 2")}]}`,
+			vars:     v,
+			want:     `{"a": "\"k\": 1", "k": 1, "l": [1, 2]}`,
+		},
 		{template: "\ufeff[${s}]", vars: v, want: `["a\"b"]`},
 		{template: "${o}\n", vars: v, want: `{"b":1,"a":2}`},
-		{template: json.RawMessage(`{"z": 1.10, "${s}": ["${n}", "n=${n}", "${x ?? omit}", "'$${n}\\"]}`), vars: v, want: `{"z":1.10,"a\"b":[1.50,"n=1.50","'${n}\\"]}`},
+		{
+			template: json.RawMessage(`{"z": 1.10, "${s}": ["${n}", "n=${n}", "${x ?? omit}", "'$${n}\\"]}`),
+			vars:     v,
+			want:     `{"z":1.10,"a\"b":[1.50,"n=1.50","'${n}\\"]}`,
+		},
 		{template: struct {
 			ID string `json:"id"`
 		}{"${n}"}, vars: v, want: `{"id":1.50}`},
@@ -177,7 +207,9 @@ func TestJSONBodies(t *testing.T) {
 		{template: `{"a": "${z}"}`, vars: v, err: "null"},
 		{template: `{"a": "\${s}n"}`, vars: v, err: "backslash"},
 	})
-	assertRenderings(t, renderBodyAs("application/vnd.api+json"), []rendering{{template: `${s}`, vars: v, want: `"a\"b"`}})
+	assertRenderings(t, renderBodyAs("application/vnd.api+json"), []rendering{
+		{template: `${s}`, vars: v, want: `"a\"b"`},
+	})
 	assertRenderings(t, renderBodyAs("application/x-ndjson"), []rendering{
 		{template: "{\"a\": ${s}}\n[]\n", vars: v, want: "{\"a\": \"a\\\"b\"}\n[]\n"},
 		{template: "{\"a\": ${o}}\n", vars: vars{"o": json.RawMessage("[\r\n1]")}, want: "{\"a\": [1]}\n"},
