@@ -69,7 +69,12 @@ func checkURL(u *url.URL) error {
 		return fmt.Errorf("the URL's port is %.20s; the highest is 65535", u.Port())
 	case u.User != nil:
 		return errors.New("the URL holds a user name or a password; put those in a connection")
-	case strings.Contains(u.Path, ".."):
+	}
+	return checkPath(u)
+}
+
+func checkPath(u *url.URL) error {
+	if strings.Contains(u.Path, "..") {
 		for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
 			if segment, _ := url.PathUnescape(segment); segment == ".." {
 				return errClimbs
@@ -79,30 +84,35 @@ func checkURL(u *url.URL) error {
 	return nil
 }
 
+// typedOrigin is the start of a URL template, if that spells out the whole origin. It is parsed only once.
+type typedOrigin struct {
+	length int // of its text
+	url    *url.URL
+}
+
+func originTypedIn(template *expr.URL) typedOrigin {
+	prefix, _ := template.Prefix()
+	if parts := strings.SplitN(prefix, "/", 4); len(parts) == 4 && isAbsolute(prefix) && !strings.ContainsAny(parts[2], "?#") {
+		length := len(prefix) - len(parts[3]) - len("/")
+		u, _ := url.Parse(prefix[:length]) // checkAddress reports it
+		return typedOrigin{length, u}
+	}
+	return typedOrigin{}
+}
+
 // renderURL gives the absolute URL of a request, with its query.
 func (r *run) renderURL(plan *requestPlan) (*url.URL, *Error) {
-	rendered, err := plan.url.Append(r.scratch[:0], &r.scope)
+	rendered, err := plan.url.Append(r.address[:0], &r.scope)
 	if err != nil {
 		return nil, renderFailure(plan.field+".url", err)
 	}
 	address, _, _ := strings.Cut(string(rendered), "#")
-	if !isAbsolute(address) {
-		base := r.client.Base()
-		if base == nil {
-			return nil, failure(ErrConnection, plan.field+".url", errNotAbsolute)
-		}
-		address = under(base, address)
-	}
-	u, err := url.Parse(address)
-	if err == nil && !r.client.Allows(u) {
-		return nil, r.outsideConnection(plan.field+".url", u)
-	}
-	if err != nil || checkURL(u) != nil {
-		_, err = parseAddress(address)
-		return nil, failure(ErrRender, plan.field+".url", err)
+	u, failed := r.locate(plan, address)
+	if failed != nil {
+		return nil, failed
 	}
 	if plan.query != nil {
-		query, failed := r.appendPairs(append(r.scratch[:0], strings.TrimSuffix(u.RawQuery, "&")...), plan.query)
+		query, failed := r.appendPairs(append(r.address[:0], strings.TrimSuffix(u.RawQuery, "&")...), plan.query)
 		if failed != nil {
 			return nil, failed
 		}
@@ -111,13 +121,46 @@ func (r *run) renderURL(plan *requestPlan) (*url.URL, *Error) {
 	return u, nil
 }
 
-// under joins a path, which may have a query, to a connection's host with one slash.
-func under(base *url.URL, path string) string {
-	prefix := base.EscapedPath()
-	if path == "" || path[0] == '?' {
-		return base.Scheme + "://" + base.Host + prefix + path
+// locate makes a rendered address a URL at which the task may aim.
+func (r *run) locate(plan *requestPlan, address string) (u *url.URL, _ *Error) {
+	var err error
+	switch base := r.client.Base(); {
+	case plan.origin.url != nil:
+		u = at(plan.origin.url, address[plan.origin.length:])
+		err = checkPath(u)
+	case isAbsolute(address):
+		u, err = parseAddress(address)
+	case base == nil:
+		return nil, failure(ErrConnection, plan.field+".url", errNotAbsolute)
+	default:
+		u = at(base, under(base.EscapedPath(), address))
+		err = checkPath(u)
 	}
-	return base.Scheme + "://" + base.Host + strings.TrimRight(prefix, "/") + "/" + strings.TrimLeft(path, "/")
+	switch {
+	case u != nil && !r.client.Allows(u):
+		return nil, r.outsideConnection(plan.field+".url", u)
+	case err != nil:
+		return nil, failure(ErrRender, plan.field+".url", err)
+	}
+	return u, nil
+}
+
+// at gives the URL of a path and query, as a template has encoded them, at another URL's origin.
+func at(origin *url.URL, target string) *url.URL {
+	rawPath, query, hasQuery := strings.Cut(target, "?")
+	path, _ := url.PathUnescape(rawPath)
+	return &url.URL{
+		Scheme: origin.Scheme, Host: origin.Host, Path: path, RawPath: rawPath,
+		RawQuery: query, ForceQuery: hasQuery && query == "",
+	}
+}
+
+// under joins a path, which may have a query, to a connection's own with one slash.
+func under(base, path string) string {
+	if path == "" || path[0] == '?' {
+		return base + path
+	}
+	return strings.TrimRight(base, "/") + "/" + strings.TrimLeft(path, "/")
 }
 
 func (r *run) appendPairs(out []byte, pairs []pair) (_ []byte, failed *Error) {

@@ -19,6 +19,7 @@ type requestPlan struct {
 	field    string // "request", "poll.request" or "poll.cancel"
 	method   string
 	url      *expr.URL
+	origin   typedOrigin
 	query    []pair
 	headers  []headerPlan
 	stripped []string
@@ -83,7 +84,9 @@ func (c *compiler) request(field string, r Request, options expr.Options) *reque
 	if !slices.Contains(methods, plan.method) {
 		c.problemf(field+".method", "%q is not a method%s", r.Method, suggest.Hint(plan.method, methods))
 	}
-	plan.url = c.url(field+".url", r.URL, options)
+	if plan.url = c.url(field+".url", r.URL, options); plan.url != nil {
+		plan.origin = originTypedIn(plan.url)
+	}
 	plan.query = c.pairs(field+".query", r.Query, options)
 	c.headers(plan, r, options)
 	c.body(plan, r, options)
@@ -168,7 +171,5 @@ func (p *requestPlan) readsFrom(root string) bool {
 
 // isSteered reports whether the first response can decide the request's origin.
 func (p *requestPlan) isSteered() bool {
-	prefix, _ := p.url.Prefix()
-	hostIsTyped := isAbsolute(prefix) && strings.Count(prefix, "/") > 2
-	return !hostIsTyped && slices.ContainsFunc(p.url.Reads(), func(r *expr.Read) bool { return r.Root() == nameStart })
+	return p.origin.url == nil && slices.ContainsFunc(p.url.Reads(), func(r *expr.Read) bool { return r.Root() == nameStart })
 }

@@ -21,14 +21,17 @@ func (p *reply) decode(format Format, paths *expr.Paths) {
 		return
 	}
 	contentType := p.Header.Get(contentTypeHeader)
-	kind := media.KindOf(contentType)
+	kind, charset := media.JSON, ""
+	if contentType != media.JSON.ContentType() { // which is so common as to be worth not parsing
+		kind, charset = media.KindOf(contentType), media.Charset(contentType, p.content)
+	}
 	wantsJSON := format == JSON || format == Auto && kind == media.JSON
 	if format == Binary || format == Auto && kind == media.Binary {
 		p.keepAsBytes()
 		return
 	}
 
-	text, err := toUTF8(p.content, media.Charset(contentType, p.content))
+	text, err := toUTF8(p.content, charset)
 	isText := err == nil
 	if isText && (wantsJSON || format == Sniff) {
 		if err = p.SetJSON(text, paths); err == nil || wantsJSON && len(bytes.TrimSpace(text)) == 0 {

@@ -88,7 +88,7 @@ func (e *Executor) Execute(ctx context.Context, task *Compiled, in Input) (Resul
 		return res, res.Error
 	}
 	r := e.newRun(task, in)
-	defer r.giveBack()
+	defer r.release()
 	defer r.enter(ctx, StepExecute)()
 	if r.begin() {
 		r.execute()

@@ -58,9 +58,10 @@ func (j *Job) Retryable() bool {
 	return err != nil && err.Retryable && !j.run.task.spec.IgnoreErrors
 }
 
-// Close ends the step, and gives the result. Its outcome is [Waiting] if the task goes on.
+// Close ends the step, and gives the result. Its outcome is [Waiting] if the task goes on. The job cannot be used
+// afterwards.
 func (j *Job) Close() (Result, error) {
-	defer j.run.giveBack()
+	defer func() { j.run.release(); j.run = nil }()
 	defer j.leave()
 	r := j.run
 	if j.Waiting() {

@@ -45,7 +45,8 @@ func (r *run) responseCap() Size { return cmp.Or(r.task.spec.MaxResponseSize, de
 func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response) *reply {
 	defer resp.Body.Close()
 	_, reason, _ := strings.Cut(resp.Status, " ")
-	p := &reply{request: m, retryable: x.isRetryable(resp.StatusCode), Response: expr.Response{
+	p := x.first.reply.take()
+	*p = reply{request: m, retryable: x.isRetryable(resp.StatusCode), Response: expr.Response{
 		Status: resp.StatusCode, Reason: reason, Protocol: resp.Proto, Header: resp.Header,
 		URL: m.url, SecretParam: x.client.KeyParam(),
 	}}

@@ -53,7 +53,8 @@ func (p retryPlan) isSafe(m *message) bool {
 
 // send sends a message until it is answered or must not be tried again.
 func (r *run) send(m *message, retry retryPlan, limit Size) *exchange {
-	x := &exchange{run: r, message: m, retry: retry, limit: limit, safe: retry.isSafe(m), delivery: Unsent}
+	x := r.first.exchange.take()
+	*x = exchange{run: r, message: m, retry: retry, limit: limit, safe: retry.isSafe(m), delivery: Unsent}
 	if x.attempt(); x.again() {
 		x.keepTrying()
 	}

@@ -23,14 +23,12 @@ type run struct {
 	began    time.Time
 	polling  bool // the message that is being sent is a poll
 
-	borrower *reply // the reply that has buffer
-	buffer   *[]byte
-
-	scratch [256]byte // for the text of a URL
+	reusable
 }
 
 func (e *Executor) newRun(task *Compiled, in Input) *run {
-	r := &run{executor: e, task: task, in: in, result: Result{Outcome: Waiting, Delivery: Unsent}}
+	r := runs.Get().(*run)
+	r.executor, r.task, r.in, r.result = e, task, in, Result{Outcome: Waiting, Delivery: Unsent}
 	if in.Resent {
 		r.result.Delivery = Unknown
 	}
