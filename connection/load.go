@@ -3,7 +3,6 @@ package connection
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 // Load reads a YAML or JSON file that has a list under the key "connections". Relative paths in it, of TLS files and of
 // {file: PATH}, start at the file's directory. Its error has one line for each problem.
 func Load(path string) (*Registry, error) {
-	data, err := os.ReadFile(path)
+	data, err := document.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

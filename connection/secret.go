@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/httptask/httptask/internal/document"
+
 	"github.com/httptask/httptask/internal/suggest"
 )
 
@@ -61,7 +63,7 @@ func (v Value) Read(ctx context.Context, sources map[string]SecretSource) (strin
 }
 
 func readFile(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	data, err := document.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("file %w", ErrNotFound)
 	}

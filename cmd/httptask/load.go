@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,19 +17,9 @@ import (
 	"github.com/httptask/httptask/task"
 )
 
-// readFile reads one byte more than a document may have, so that an endless file is refused like a long one.
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, document.MaxSize+1))
-}
-
 // definitions gives the file's tasks, or the one that --task names.
 func (c *command) definitions(path string) ([]dialect.Definition, error) {
-	data, err := readFile(path)
+	data, err := document.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +63,7 @@ var exponent = regexp.MustCompile(`^-?[\d.]+[eE]`)
 func (c *command) variables() (map[string]any, error) {
 	vars := map[string]any{}
 	if c.varsFile != "" {
-		data, err := readFile(c.varsFile)
+		data, err := document.ReadFile(c.varsFile)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/httptask/httptask/dialect"
 	"github.com/httptask/httptask/dialect/zeebe"
+	"github.com/httptask/httptask/internal/document"
 	"github.com/httptask/httptask/polling"
 	"github.com/httptask/httptask/task"
 )
@@ -149,7 +150,7 @@ func (c *command) step(ctx context.Context, w work, _ *progress) (step polling.S
 	}
 	defer next.discard()
 	poller := polling.New(w.exec, polling.Options{})
-	saved, err := readFile(c.state)
+	saved, err := document.ReadFile(c.state)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		step, _ = poller.Start(ctx, w.compiled, w.in)
@@ -184,7 +185,7 @@ func (c *command) cancel(ctx context.Context, path string) error {
 		return err
 	}
 	defer w.exec.Close()
-	saved, err := readFile(c.state)
+	saved, err := document.ReadFile(c.state)
 	if err != nil {
 		return err
 	}

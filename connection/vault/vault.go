@@ -99,7 +99,10 @@ func (s Source) read(ctx context.Context, mount, path string) (map[string]json.R
 	if resp.StatusCode != http.StatusOK {
 		return nil, explain(resp.StatusCode)
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	if len(body) > maxReply {
+		err = fmt.Errorf("it is over %d MiB", maxReply>>20)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read Vault's answer: %w", err)
 	}

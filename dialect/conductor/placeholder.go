@@ -131,7 +131,8 @@ func (t *translator) value(e jsondef.Element, typed string) value {
 	counted := sizeFunction.FindString(path)
 	root, rest, _ := cutStep(strings.TrimSuffix(path, counted))
 	if root == "" || len(path) > maxPathLength {
-		t.Problemf(e, "${%.60s} is not a path that starts with workflow or a task's reference", typed)
+		t.Problemf(e, "${%.60s} is not a path of at most %d bytes that starts with workflow or a task's reference",
+			typed, maxPathLength)
 		return value{strict: "nil", lenient: "nil"}
 	}
 	steps, rest := t.steps(e, rest)

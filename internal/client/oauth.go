@@ -29,6 +29,8 @@ const (
 	maxTokenReply = 1 << 20
 )
 
+var errLongAnswer = fmt.Errorf("the answer is over %d MiB", maxTokenReply>>20)
+
 // tokenRequest is all that decides which token a server gives.
 type tokenRequest struct {
 	url, id, secret string
@@ -123,7 +125,10 @@ func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxTokenReply))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxTokenReply+1))
+	if len(body) > maxTokenReply {
+		err = errLongAnswer
+	}
 	if err != nil {
 		x.err = err
 		return nil, err
@@ -184,7 +189,7 @@ func (x *exchange) explain(err error, secrets []string) *Error {
 		}
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](x.err)
 		// The cause is cut off so that the fetch's own deadline is not taken for the task's.
-		return newError(Auth, !untrusted, errors.New(err.Error()), secrets)
+		return newError(Auth, !untrusted && !errors.Is(x.err, errLongAnswer), errors.New(err.Error()), secrets)
 	}
 	text := fmt.Sprintf("the token endpoint answered %d", x.status)
 	temporary := x.status >= 500 || x.status == http.StatusTooManyRequests || x.status == http.StatusRequestTimeout

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"fmt"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -14,7 +13,7 @@ import (
 // that encoding are an error, and are never replaced.
 func Text(data []byte) ([]byte, error) {
 	if len(data) > MaxSize {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
+		return nil, errTooLarge
 	}
 	// x/text repairs bad bytes behind a BOM in silence, so they are found by comparing with the original.
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)

@@ -1,0 +1,23 @@
+package document
+
+import (
+	"fmt"
+	"io"
+	"os"
+)
+
+var errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
+
+// ReadFile is [os.ReadFile], but gives up on a file of more than [MaxSize] bytes without reading the rest.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
+	return data, err
+}
