@@ -62,10 +62,9 @@ func TestTheApprovalEndsWithACall(t *testing.T) {
 
 func TestAKeyIsAddedAndRevoked(t *testing.T) {
 	ctx, hub := t.Context(), hubWithKey("another secret")
-	var err error
 
 	secret := rand.Text() // crypto/rand; hand this to the caller
-	err = hub.AddKey(ctx, callback.NewKey("billing", secret, callback.ScopeRead, callback.ScopeExecute))
+	err := hub.AddKey(ctx, callback.NewKey("billing", secret, callback.ScopeRead, callback.ScopeExecute))
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusNotFound, approve(hub, secret), "let in, to find that nothing waits")
 
@@ -91,7 +90,8 @@ func TestTheFeedResumesTheApproval(t *testing.T) {
 		waiting := must(poller.Start(ctx, compiled, in))
 		var outcomes []task.Outcome
 		engine := resumer(func(ctx context.Context, executionID, stepKey string) error {
-			step, err := poller.Resume(ctx, compiled, task.Input{ExecutionID: executionID, StepKey: stepKey}, waiting.State)
+			named := task.Input{ExecutionID: executionID, StepKey: stepKey}
+			step, err := poller.Resume(ctx, compiled, named, waiting.State)
 			outcomes = append(outcomes, step.Result.Outcome)
 			return err
 		})
@@ -100,7 +100,7 @@ func TestTheFeedResumesTheApproval(t *testing.T) {
 		for ctx.Err() == nil {
 			ending, err := hub.Next(ctx) // a resolved or expired wait
 			if err == nil {
-				err = engine.Resume(ctx, ending.ExecutionID, ending.StepKey) // calls poller.Resume and commits the result
+				err = engine.Resume(ctx, ending.ExecutionID, ending.StepKey) // calls poller.Resume, and commits
 			}
 			if err == nil {
 				err = hub.Ack(ctx, ending.ID)

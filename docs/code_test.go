@@ -20,7 +20,7 @@ func TestEveryGoBlockIsCodeThatATestRuns(t *testing.T) {
 	for _, b := range blocks(t, "go", pages(t)...) {
 		shown := lines(b.text)
 		found := slices.ContainsFunc(declarations, func(code []string) bool { return hasInOrder(code, shown) })
-		assert.True(t, found, "%s: no test, checked Example, example program or type has these lines:\n%s", b.place, b.text)
+		assert.True(t, found, "%s: no tested function and no type has these lines:\n%s", b.place, b.text)
 	}
 }
 

@@ -30,7 +30,8 @@ func TestTheConnectionInGoIsTheOneInTheFile(t *testing.T) {
 }
 
 func TestASecretComesFromVault(t *testing.T) {
-	store := tasktest.Listen(t).On("GET /v1/secret/data/shop", tasktest.JSON(200, `{"data": {"data": {"key": "k-123"}}}`))
+	store := tasktest.Listen(t)
+	store.On("GET /v1/secret/data/shop", tasktest.JSON(200, `{"data": {"data": {"key": "k-123"}}}`))
 	t.Setenv("VAULT_ADDR", store.URL)
 	t.Setenv("VAULT_TOKEN", "test-token")
 	shop := tasktest.Listen(t, tasktest.Status(204))

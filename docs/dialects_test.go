@@ -31,7 +31,8 @@ func TestEachDefinitionRuns(t *testing.T) {
 	} {
 		t.Run(tc.definition.place, func(t *testing.T) {
 			api := tasktest.New(t, tasktest.JSON(200, "{}"))
-			ctx, exec, data, vars := t.Context(), executor(t, task.Options{Transport: api}), tc.definition.file(), tc.vars
+			exec := executor(t, task.Options{Transport: api})
+			ctx, data, vars := t.Context(), tc.definition.file(), tc.vars
 
 			definitions, err := dialect.Load(data) // once; the format is told from the content
 			require.NoError(t, err)

@@ -32,7 +32,8 @@ var surroundings = map[string]struct{ before, after string }{
 	"tls":     {before: "connections:\n- name: shop\n  host: https://shop.example.com\n  "},
 	"<serviceTask": {
 		before: `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
-			xmlns:flowable="http://flowable.org/bpmn" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0"><process id="p">`,
+			xmlns:flowable="http://flowable.org/bpmn" xmlns:zeebe="http://camunda.org/schema/zeebe/1.0">
+			<process id="p">`,
 		after: "</process></definitions>",
 	},
 }
@@ -95,7 +96,8 @@ func checkResult(t *testing.T, text string) {
 // checkState resumes the task of polling.md from a State.
 func checkState(t *testing.T, state string) {
 	api := tasktest.New(t).On("GET reports.example.com/exports/e-7", tasktest.JSON(200, `{"state": "DONE"}`))
-	exec := executor(t, task.Options{Transport: api, Connections: hostNamed(t, "reports", "https://reports.example.com")})
+	reports := hostNamed(t, "reports", "https://reports.example.com")
+	exec := executor(t, task.Options{Transport: api, Connections: reports})
 	poller, export := polling.New(exec, polling.Options{}), firstTask(t, exec, "polling.md")
 
 	early, err := poller.Resume(t.Context(), export, task.Input{}, json.RawMessage(state))

@@ -83,7 +83,7 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := read(t, "../README.md")
 	for _, page := range pages(t) {
 		if filepath.Dir(page) == "." {
-			assert.True(t, strings.Contains(readme, "](docs/"+page+")"), "the README has no link to %s", page)
+			assert.Contains(t, readme, "](docs/"+page+")")
 		}
 	}
 }

@@ -24,7 +24,8 @@ func startExports(t *testing.T) (*task.Executor, *task.Compiled, *tasktest.Job) 
 func TestTheExportIsPolledToItsEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		exec, compiled, job := startExports(t)
-		ctx, in := t.Context(), task.Input{Vars: map[string]any{"table": "orders"}, ExecutionID: "order-42", StepKey: "1"}
+		ctx := t.Context()
+		in := task.Input{Vars: map[string]any{"table": "orders"}, ExecutionID: "order-42", StepKey: "1"}
 
 		poller := polling.New(exec, polling.Options{})
 		res, err := poller.Run(ctx, compiled, in) // blocks; to keep the timers in your engine, see "Driving the steps"

@@ -1,0 +1,83 @@
+package limits_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/httptask/httptask/task"
+)
+
+// extract evaluates an expression over a response.
+func extract(t *testing.T, expression, contentType, body string) error {
+	spec := task.Spec{Result: task.Output{Extract: map[string]string{"value": expression}}}
+	return fetch(t, spec, answer(contentType, body))
+}
+
+func evaluate(expression func() string) func(*testing.T) error {
+	return func(t *testing.T) error { return extract(t, expression(), "application/json", "{}") }
+}
+
+func overJSON(expression, body string) func(*testing.T) error {
+	return func(t *testing.T) error { return extract(t, expression, "application/json", body) }
+}
+
+// post sends a variable as a JSON body.
+func post(value func() any) func(*testing.T) error {
+	return func(t *testing.T) error {
+		request := task.Request{Method: "POST", URL: serve(t, http.NotFound), Body: map[string]any{"a": "${value}"}}
+		_, err := task.Execute(t.Context(), task.Spec{ID: "probe", Request: request}, map[string]any{"value": value()})
+		return err
+	}
+}
+
+var expressionProbes = []probe{
+	{limit: "Expression size", input: "20 MB", kind: task.ErrInvalid, says: "longer than 64 KiB",
+		try: evaluate(func() string { return nest("(", "1", ")", 10_000_000) })},
+	{limit: "Expression size", input: "30,000 negations", kind: task.ErrInvalid, says: "nesting depth",
+		try: evaluate(func() string { return nest("- ", "1", "", 30_000) })},
+	{limit: "Expression size", input: "operands that double", kind: task.ErrInvalid, says: "too deeply nested",
+		try: evaluate(func() string { return nest("(", "a", " ?: b)", 200) })},
+	{limit: "Variable nesting", input: "1,000,000 lists", kind: task.ErrRender, says: "more than 1000 deep",
+		try: post(func() (value any) {
+			for range 1_000_000 {
+				value = []any{value}
+			}
+			return value
+		})},
+	{limit: "Variable nesting", input: "a cycle", kind: task.ErrRender, says: "holds itself", try: post(func() any {
+		cycle := map[string]any{}
+		cycle["self"] = cycle
+		return cycle
+	})},
+	{limit: "Number in arithmetic", input: "a huge exponent", kind: task.ErrResult, says: "more than 1000 digits",
+		try: overJSON("response.body.n + 1", `{"n": 1e999999999}`)},
+	{limit: "Number in arithmetic", input: "9,000,000 digits", kind: task.ErrResult, says: "more than 1000 digits",
+		try: func(t *testing.T) error {
+			return extract(t, "response.body * 2", "application/json", strings.Repeat("7", 9_000_000))
+		}},
+	{limit: "Number in arithmetic", input: "squared 60 times", kind: task.ErrResult, says: "more than 1000 digits",
+		try: overJSON("reduce(1..60, #acc * #acc, 7)", "{}")},
+	{limit: "Text joined with `+`", input: "doubled 60 times", kind: task.ErrResult, says: "over 256 MiB",
+		memory: 1024 * task.MiB, try: overJSON(`reduce(1..60, #acc + #acc, "x")`, "{}")},
+	{limit: "Items that an expression builds", input: "a range", kind: task.ErrResult, says: "too much data",
+		try: overJSON("1..response.body.n", `{"n": 10000000000}`)},
+	{limit: "Items that an expression builds", input: "a loop in a loop", kind: task.ErrResult, says: "too much data",
+		memory: 2048 * task.MiB, try: overJSON("map(1..100000, 1..100000)", "{}")},
+	{limit: "Items that an expression builds", input: "repeated text", kind: task.ErrResult, says: "too much data",
+		try: overJSON(`repeat("x", response.body.n)`, `{"n": 10000000000}`)},
+	{limit: "`json_path` size", input: "60 KB", kind: task.ErrInvalid, says: "4096",
+		try: evaluate(func() string { return `json_path(response.body, "$` + strings.Repeat(".a", 30_000) + `")` })},
+	{limit: "`json_path` size", input: "5 MB from a response", kind: task.ErrResult, says: "path is not valid",
+		try: func(t *testing.T) error {
+			return extract(t, "json_path({}, response.text)", "text/plain", "$"+nest("[?@", "", "]", 1_250_000))
+		}},
+	{limit: "`json_path` size", input: "1,000 filters", kind: task.ErrInvalid, says: "more than 32 deep",
+		try: evaluate(func() string { return `json_path(response.body, "$` + nest("[?@", "", "]", 1000) + `")` })},
+	{limit: "`json_path` matches", input: "descents in descents", kind: task.ErrResult, says: "more than 10000000",
+		memory: 1024 * task.MiB, try: overJSON(`json_path(response.body, "$..*..*..*..*")`, nest("[", "", "]", 900))},
+	{limit: "XML nesting in `xpath`", input: "1,400,000 elements", kind: task.ErrResult, says: "more than 1000 deep",
+		memory: 1024 * task.MiB, try: func(t *testing.T) error {
+			return extract(t, `xpath(response.body, "//b")`, "text/xml", nest("<a>", "", "</a>", 1_400_000))
+		}},
+}
