@@ -82,7 +82,7 @@ var dialectProbes = []probe{
 		try: compile(inConductorCondition, "(", "true", ")", 8000)},
 	{limit: "Conductor condition", input: "names that double", kind: task.ErrInvalid, says: "too complex",
 		try: compile(inConductorCondition, "", doublingNames(100), "", 0)},
-	{limit: "Conductor placeholder", input: "10 MB", kind: task.ErrInvalid, says: "is not a path",
+	{limit: "Conductor placeholder", input: "10 MB", kind: task.ErrInvalid, says: "at most 1024 bytes",
 		try: compile(inConductorPlaceholder, "", "workflow", ".a", 5_000_000)},
 	{limit: "OCI expression", input: "10 MB", kind: task.ErrInvalid, says: "over 64 KiB",
 		try: compile(inOCICondition, "", "true", " OR true", 1_250_000)},

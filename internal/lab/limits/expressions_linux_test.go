@@ -58,8 +58,10 @@ var expressionProbes = []probe{
 		}},
 	{limit: "Number in arithmetic", input: "squared 60 times", kind: task.ErrResult, says: "more than 1000 digits",
 		try: overJSON("reduce(1..60, #acc * #acc, 7)", "{}")},
-	{limit: "Text joined with `+`", input: "doubled 60 times", kind: task.ErrResult, says: "over 256 MiB",
+	{limit: "Text from `+` or `join`", input: "doubled 60 times", kind: task.ErrResult, says: "too much data",
 		memory: 1024 * task.MiB, try: overJSON(`reduce(1..60, #acc + #acc, "x")`, "{}")},
+	{limit: "Text from `+` or `join`", input: "100 GB of glue", kind: task.ErrResult, says: "too much data",
+		try: overJSON(`join(1..100000, repeat("x", 1000000))`, "{}")},
 	{limit: "Items that an expression builds", input: "a range", kind: task.ErrResult, says: "too much data",
 		try: overJSON("1..response.body.n", `{"n": 10000000000}`)},
 	{limit: "Items that an expression builds", input: "a loop in a loop", kind: task.ErrResult, says: "too much data",
@@ -77,7 +79,7 @@ var expressionProbes = []probe{
 	{limit: "`json_path` matches", input: "descents in descents", kind: task.ErrResult, says: "more than 10000000",
 		memory: 1024 * task.MiB, try: overJSON(`json_path(response.body, "$..*..*..*..*")`, nest("[", "", "]", 900))},
 	{limit: "XML nesting in `xpath`", input: "1,400,000 elements", kind: task.ErrResult, says: "more than 1000 deep",
-		memory: 1024 * task.MiB, try: func(t *testing.T) error {
+		try: func(t *testing.T) error {
 			return extract(t, `xpath(response.body, "//b")`, "text/xml", nest("<a>", "", "</a>", 1_400_000))
 		}},
 }

@@ -28,11 +28,11 @@ func load(file func() string) func(*testing.T) error {
 	}
 }
 
-// hugeFile gives the path of 100 MiB that take no room on the disk.
+// hugeFile gives the path of 8 GiB that take no room on the disk.
 func hugeFile(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "huge")
 	require.NoError(t, os.WriteFile(path, nil, 0o600))
-	require.NoError(t, os.Truncate(path, 100<<20))
+	require.NoError(t, os.Truncate(path, 8<<30))
 	return path
 }
 
@@ -53,6 +53,9 @@ var fileProbes = []probe{
 	{limit: "File size", input: "connections", says: "64 MiB", try: func(t *testing.T) error {
 		_, err := connection.Load(hugeFile(t))
 		return err
+	}},
+	{limit: "File size", input: "a secret", kind: task.ErrConnection, says: "64 MiB", try: func(t *testing.T) error {
+		return connect(t, connection.Bearer(connection.File(hugeFile(t))), nil)
 	}},
 	{limit: "File nesting", input: "JSON", says: "limit of 1000",
 		try: load(func() string { return nest(`{"a":`, "1", "}", 5_000_000) })},

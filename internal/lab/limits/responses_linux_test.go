@@ -88,10 +88,10 @@ func connect(t *testing.T, auth connection.Auth, sources map[string]connection.S
 }
 
 var connectionProbes = []probe{
-	{limit: "Token reply", input: "endless", kind: task.ErrAuth, says: "token", try: func(t *testing.T) error {
+	{limit: "Token reply", input: "endless", kind: task.ErrAuth, says: "over 1 MiB", try: func(t *testing.T) error {
 		return connect(t, connection.OAuth2(connection.Value(serve(t, endlessJSON)), "shop", "s3cret"), nil)
 	}},
-	{limit: "Vault reply", input: "endless", kind: task.ErrConnection, says: "answer", try: func(t *testing.T) error {
+	{limit: "Vault reply", input: "endless", kind: task.ErrConnection, says: "32 MiB", try: func(t *testing.T) error {
 		store := vault.Source{Address: serve(t, endlessJSON), Token: "test-token"}
 		return connect(t, connection.Bearer(connection.Vault("kv/shop#token")),
 			map[string]connection.SecretSource{"vault": store})
