@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ const (
 	MaxSize = 64 << 20
 	// MaxDepth is the most lists and objects inside one another.
 	MaxDepth = 1000
+	// maxValues bounds the tree, which takes a hundred times the memory of a file of tiny values.
+	maxValues = 5_000_000
 )
 
 var (
@@ -39,6 +42,9 @@ func parse(data []byte, loose bool) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if estimateValues(text) > maxValues {
+		return nil, fmt.Errorf("the file has more than %d values, going by its lines, commas and brackets", maxValues)
+	}
 	if json.Valid(text) {
 		return readJSON(text, loose)
 	}
@@ -51,6 +57,12 @@ func parse(data []byte, loose bool) (*Node, error) {
 		return nil, err
 	}
 	return readYAML(root, text)
+}
+
+// estimateValues needs no parser, since yaml.v3 builds its whole tree before anything can be counted.
+func estimateValues(text []byte) int {
+	count := func(s string) int { return bytes.Count(text, []byte(s)) }
+	return count(",") + count("[") + count("{") + count("\n") - count(",\n") - count(",\r\n")
 }
 
 func errorAt(line int, message string) error { return fmt.Errorf("line %d: %s", line, message) }

@@ -57,6 +57,10 @@ var fileProbes = []probe{
 	{limit: "File size", input: "a secret", kind: task.ErrConnection, says: "64 MiB", try: func(t *testing.T) error {
 		return connect(t, connection.Bearer(connection.File(hugeFile(t))), nil)
 	}},
+	{limit: "File values", input: "YAML", says: "5000000 values",
+		try: load(func() string { return strings.Repeat("- a\n", 15_000_000) })},
+	{limit: "File values", input: "JSON", says: "5000000 values",
+		try: load(func() string { return "[" + strings.Repeat("1,", 30_000_000) + "1]" })},
 	{limit: "File nesting", input: "JSON", says: "limit of 1000",
 		try: load(func() string { return nest(`{"a":`, "1", "}", 5_000_000) })},
 	{limit: "File nesting", input: "YAML in brackets", says: "limit of 1000",
