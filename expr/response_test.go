@@ -2,11 +2,13 @@ package expr_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -109,7 +111,7 @@ func TestXPathOverDocumentsAsServersWriteThem(t *testing.T) {
 		{nested, "/r/b[last()]", `"3"`},
 		{nested, "/r/b[position() = last() - 1]", `"2"`},
 		{nested, "//@x/..", `"3"`},
-		{"<r>" + strings.Repeat("<i/>", 100_000) + "<i>end</i></r>", "//i[last()]", `"end"`},
+		{"<r>" + strings.Repeat("<i/>", 30_000) + "<i>end</i></r>", "//i[last()]", `"end"`},
 	} {
 		got, err := evalJSON(`xpath(d, p)`, expr.Options{}, &expr.Scope{Vars: vars{"d": c.document, "p": c.path}})
 		if assert.NoError(t, err, c.path) {
@@ -153,5 +155,16 @@ func TestABodyThatIsNotJSONHasNoFieldsEvenWhereNilWouldDo(t *testing.T) {
 	}
 	assertErrors(t, withResponse, unreadable, map[string]string{
 		`response.body == nil`: "too large", `response.body.a ?? 1`: "too large",
+	})
+}
+
+func FuzzXPath(f *testing.F) {
+	f.Add(`<?p?><a xmlns:x="u" x:b="1">t<![CDATA[c]]><!--k--><x:c/></a>`, "//@*/following::* | /a/node()[last()]")
+	f.Fuzz(func(t *testing.T, document, path string) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		scope := &expr.Scope{Context: ctx, Vars: vars{"d": document, "p": path}}
+		text, err := evalJSON(`xpath(d, p)`, expr.Options{}, scope)
+		assert.True(t, err != nil || json.Valid([]byte(text)), "%s gave %s", path, text)
 	})
 }

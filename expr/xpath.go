@@ -9,7 +9,7 @@ import (
 )
 
 // lastOfName matches the step name[last()], for which the library would count all the siblings of each sibling.
-var lastOfName = regexp.MustCompile(`(/)(\*|[\w.-]+(?::[\w.-]+)?)\[last\(\)\]`)
+var lastOfName = regexp.MustCompile(`/(\*|[\w.-]+(?::[\w.-]+)?)\[last\(\)\]`)
 
 // compileXPath checks a path, and gives the text to evaluate. A compiled path holds the state of its evaluation, so it
 // cannot be shared.
@@ -21,7 +21,7 @@ func compileXPath(source string) (string, error) {
 	if _, err := xpath.Compile("(" + source + ")"); err != nil {
 		return "", errors.New("there is more after the end of the path")
 	}
-	return lastOfName.ReplaceAllString(source, "$1$2[not(following-sibling::$2)]"), nil
+	return lastOfName.ReplaceAllString(source, "/$1[not(following-sibling::$1)]"), nil
 }
 
 // evaluateXPath gives the text of the first match in the document or nil, or else the value of a function.
