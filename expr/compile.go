@@ -175,6 +175,11 @@ func isLiteral(node ast.Node) bool {
 	case *ast.StringNode, *ast.IntegerNode:
 		return true
 	}
+	// string(NAME) is what the OCI dialect makes of a parameter in quotes.
+	if name, args := asCall(node); name == "string" && len(args) == 1 {
+		_, isName := args[0].(*ast.IdentifierNode)
+		return isName
+	}
 	return false
 }
 

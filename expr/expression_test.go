@@ -268,6 +268,7 @@ func TestAnEndlessLoopConditionIsReadWithAnd(t *testing.T) {
 	for source, mended := range map[string]bool{
 		`s != 'Text' or s != 'B'`:             true,
 		`s != 'A' || s != 'Text' OR s != 'C'`: true,
+		`s != string(s) or s != 'B'`:          true,
 		`s != 'Text' or label != 'B'`:         false,
 		`s != 'Text' or s == 'Text'`:          false,
 	} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/httptask/httptask/internal/jsonpath"
+	"github.com/httptask/httptask/internal/xmldoc"
 )
 
 const (
@@ -16,7 +17,7 @@ type query struct {
 	function string
 	source   string
 	json     *jsonpath.Path // nil for xpath
-	xpath    string
+	xpath    xmldoc.Path
 }
 
 func compileQuery(function, source string) (q *query, err error) {
@@ -24,7 +25,7 @@ func compileQuery(function, source string) (q *query, err error) {
 	if function == functionJSONPath {
 		q.json, err = jsonpath.Compile(source)
 	} else {
-		q.xpath, err = compileXPath(source)
+		q.xpath, err = xmldoc.Compile(source)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", function, err)
@@ -42,11 +43,7 @@ func (q *query) run(s *Scope, v any) (any, error) {
 		return nil, err
 	}
 	if q.json == nil {
-		document, err := want[string](v)
-		if err != nil {
-			return nil, err
-		}
-		return evaluateXPath(s, q.xpath, document)
+		return q.runXPath(s, v)
 	}
 	if text, ok := v.(string); ok {
 		if v, err = parseJSON([]byte(text)); err != nil {
@@ -61,4 +58,16 @@ func (q *query) run(s *Scope, v any) (any, error) {
 		return nil, err
 	}
 	return q.json.Select(s.context(), v)
+}
+
+func (q *query) runXPath(s *Scope, v any) (any, error) {
+	text, err := want[string](v)
+	if err == nil && (s.xml == nil || s.xmlText != text) {
+		s.xml, err = xmldoc.Parse(text)
+		s.xmlText = text
+	}
+	if err != nil {
+		return nil, err
+	}
+	return q.xpath.Evaluate(s.context(), s.xml)
 }

@@ -27,6 +27,7 @@ type Response struct {
 	SecretParam string
 
 	content []byte
+	text    string // content, once it has been asked for as text
 	kind    contentKind
 	doc     rawjson.Document // valid if kind is contentJSON, or once text has been parsed
 	parsed  bool
@@ -107,11 +108,18 @@ func (r *Response) Body() any {
 	case contentJSON:
 		return r.doc.Raw()
 	case contentText:
-		return string(r.content)
+		return r.asText()
 	case contentBytes:
 		return r.content
 	}
 	return nil
+}
+
+func (r *Response) asText() string {
+	if r.text == "" {
+		r.text = string(r.content)
+	}
+	return r.text
 }
 
 // Headers gives the headers as a variable, each name with a list of values.
@@ -160,6 +168,8 @@ func (r *Response) find(path []rawjson.Step) (any, *gap, error) {
 			return descend(headerValues(values), path, 2)
 		}
 		return nil, &gap{1, r.Headers()}, nil
+	case field == fieldText && r.kind == contentBytes && !utf8.Valid(r.content):
+		return nil, &gap{0, r.content}, nil
 	default:
 		v, err := r.field(field)
 		if err != nil {
@@ -210,10 +220,7 @@ func (r *Response) field(name string) (any, error) {
 		address, _, _ := strings.Cut(r.URL.String(), "?")
 		return address, nil
 	case fieldText:
-		if !utf8.Valid(r.content) {
-			return nil, errors.New("the body is not text")
-		}
-		return string(r.content), r.err
+		return r.asText(), r.err
 	default:
 		return r.Body(), r.err
 	}

@@ -119,7 +119,7 @@ func TestXPathOverDocumentsAsServersWriteThem(t *testing.T) {
 		}
 	}
 	for document, want := range map[string]string{
-		"<a>\n<b></a>": "see line 2",
+		"<a>\n<b></a>": "on line 2",
 		"<a>":          "not well-formed",
 		"</a>":         "not well-formed",
 		"Error: <a/>":  "not well-formed",

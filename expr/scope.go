@@ -1,6 +1,10 @@
 package expr
 
-import "context"
+import (
+	"context"
+
+	"github.com/httptask/httptask/internal/xmldoc"
+)
 
 // Scope holds what expressions read. It never changes the values that it is given. It remembers what it has parsed, so
 // it belongs to one goroutine at a time.
@@ -25,7 +29,7 @@ type Scope struct {
 	operands      []any                // a stack, which starts in firstOperands
 	firstOperands [4]any
 	xmlText       string
-	xml           *xmlNode // xmlText, parsed
+	xml           *xmldoc.Document // xmlText, parsed
 }
 
 // Secrets is a source of named secrets.

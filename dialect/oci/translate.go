@@ -12,12 +12,7 @@ import (
 	"github.com/httptask/httptask/task"
 )
 
-const (
-	jsonType = "application/json"
-	// payloadText keeps a response that is not text as bytes, the one kind of array whose JSON is a string.
-	payloadText = `type(response.body) == "array" && toJSON(response.body) startsWith '"' ` +
-		`? response.body : response.text`
-)
+const jsonType = "application/json"
 
 // translator fills a draft from one task.
 type translator struct {
@@ -51,7 +46,7 @@ func (t *translator) task() {
 	t.Spec.Name, t.Spec.Documentation = t.root.Get("name").Text(), t.root.Get("description").Text()
 	t.Spec.Result = task.Output{Format: task.Sniff, Always: map[string]string{
 		"SYS.RESPONSE_STATUS":       "response.status",
-		"SYS.RESPONSE_PAYLOAD":      payloadText,
+		"SYS.RESPONSE_PAYLOAD":      "response.text ?? response.body", // bytes, if it is not text
 		"SYS.RESPONSE_PAYLOAD_JSON": "response.body",
 		"SYS.RESPONSE_HEADERS":      "toJSON(SYS.RESPONSE_HEADERS)",
 		"SYS.RESPONSE_HEADERS_JSON": "SYS.RESPONSE_HEADERS",

@@ -1,17 +1,22 @@
 package xmldoc
 
 import (
+	"context"
 	"strings"
 
 	"github.com/antchfx/xpath"
 )
 
-// Navigator gives a cursor at the document's root.
-func (d *Document) Navigator() xpath.NodeNavigator { return &cursor{d, 0} }
+// walk is what the cursors of one evaluation share.
+type walk struct {
+	*Document
+	ctx   context.Context
+	moves uint
+}
 
 // cursor implements [xpath.NodeNavigator].
 type cursor struct {
-	*Document
+	*walk
 	at int32
 }
 
@@ -36,9 +41,9 @@ func (c *cursor) NamespaceURL() string {
 		return ""
 	}
 	for element := c.at; element != 0; element = c.nodes[element].parent {
-		for a := (cursor{c.Document, element}); a.MoveToNextAttribute(); {
-			if a.node().name.in(c.source) == declaration {
-				return a.Value()
+		for a := element + 1; c.isAttribute(a); a++ {
+			if c.nodes[a].name.in(c.source) == declaration {
+				return c.nodes[a].value.in(c.asides)
 			}
 		}
 	}
@@ -55,11 +60,13 @@ func (c *cursor) Value() string {
 func (c *cursor) Copy() xpath.NodeNavigator { return new(*c) }
 
 func (c *cursor) MoveTo(other xpath.NodeNavigator) bool {
-	o, ok := other.(*cursor)
-	return ok && c.move(o.Document == c.Document, o.at)
+	return c.move(true, other.(*cursor).at)
 }
 
 func (c *cursor) move(possible bool, to int32) bool {
+	if c.moves++; c.moves%4096 == 0 && c.ctx.Err() != nil {
+		panic(c.ctx.Err()) // the only way to end an evaluation
+	}
 	if possible {
 		c.at = to
 	}
@@ -74,7 +81,15 @@ func (c *cursor) MoveToRoot() { c.at = 0 }
 
 func (c *cursor) MoveToParent() bool { return c.move(c.at != 0, c.node().parent) }
 
-func (c *cursor) MoveToNextAttribute() bool { return c.move(c.isAttribute(c.at+1), c.at+1) }
+// MoveToNextAttribute passes over the declarations of namespaces, which to XPath are no attributes.
+func (c *cursor) MoveToNextAttribute() bool {
+	for next := c.at + 1; c.isAttribute(next); next++ {
+		if prefix, _, _ := strings.Cut(c.nodes[next].name.in(c.source), ":"); prefix != "xmlns" {
+			return c.move(true, next)
+		}
+	}
+	return false
+}
 
 func (c *cursor) MoveToChild() bool {
 	child := c.at + 1

@@ -1,11 +1,13 @@
-// Package xmldoc holds an XML document in a form that XPath can walk.
+// Package xmldoc evaluates XPath over an XML document.
 //
-// The nodes are one slice with no pointers in it, and the text of all elements is one string. That is several times
-// quicker than a tree built on encoding/xml, and text that CDATA sections break up is one node, as XPath has it.
+// The nodes are one slice with no pointers in it, and the text of all elements is one string, which is several times
+// quicker than a tree built on encoding/xml. antchfx/xmlquery's tree also gives wrong answers: it loses prefixes where
+// a namespace has two, reads CDATA as empty, and takes processing instructions for elements.
 package xmldoc
 
 import (
 	"bytes"
+	stdxml "encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -51,8 +53,8 @@ type builder struct {
 	depth, roots int
 }
 
-// Parse reads UTF-8 text, whatever its declaration says. It expands no entity but XML's own five, and loads nothing.
-// Its errors quote none of the text.
+// Parse reads UTF-8 text, whatever its declaration says. It expands no entity but XML's and HTML's own, and loads
+// nothing. Its errors quote none of the text.
 func Parse(source string) (*Document, error) {
 	if len(source) > math.MaxInt32 {
 		return nil, errors.New("the XML is over 2 GiB")
@@ -200,6 +202,9 @@ func appendUnescaped(out, text []byte) ([]byte, error) {
 		}
 		name, rest, found := bytes.Cut(rest, []byte(";"))
 		r := entities[string(name)]
+		if html := stdxml.HTMLEntity[string(name)]; r == 0 && html != "" {
+			r, _ = utf8.DecodeRuneInString(html)
+		}
 		if digits, numeric := bytes.CutPrefix(name, []byte("#")); numeric {
 			base := 10
 			if hex, ok := bytes.CutPrefix(digits, []byte("x")); ok {
@@ -210,7 +215,7 @@ func appendUnescaped(out, text []byte) ([]byte, error) {
 			}
 		}
 		if !found || r == 0 || !utf8.ValidRune(r) {
-			return out, malformed("an & starts neither a character reference nor one of XML's five entities")
+			return out, malformed("there is a bare &, or an entity that is not a standard one")
 		}
 		out, text = utf8.AppendRune(out, r), rest
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/antchfx/xpath"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,6 +16,14 @@ import (
 const envelope = "\ufeff<?xml version='1.0' encoding=\"ISO-8859-1\"?>\r\n<!DOCTYPE e [<!ENTITY x 'y'>]><!-- top -->" +
 	`<s:E xmlns:s="urn:s" xmlns="urn:d"><?php a > b ?>` +
 	`<i n = "1" s:k='&lt;&#xA;` + "\n" + `'>a&amp;<![CDATA[<&b>]]>&#233;</i ><i n="2"/><!--c--><i n="3">x<b>y</b>z` + "\r\n" + `</i></s:E>`
+
+func evaluate(t *testing.T, source string, doc *xmldoc.Document) any {
+	path, err := xmldoc.Compile(source)
+	require.NoError(t, err)
+	value, err := path.Evaluate(t.Context(), doc)
+	require.NoError(t, err)
+	return value
+}
 
 func TestPathsOverADocument(t *testing.T) {
 	doc, err := xmldoc.Parse(envelope)
@@ -36,7 +43,7 @@ func TestPathsOverADocument(t *testing.T) {
 		"concat('[', namespace-uri(//@n), ']')": "[]",
 		"/":                                     "a&<&b>éxyz\n",
 	} {
-		assert.Equal(t, want, xpath.MustCompile("string("+path+")").Evaluate(doc.Navigator()), path)
+		assert.Equal(t, want, evaluate(t, "string("+path+")", doc), path)
 	}
 }
 
@@ -49,8 +56,8 @@ func TestWhatIsNotWellFormedIsRefusedWithoutAQuote(t *testing.T) {
 		"<a><s3cret":                "ends inside",
 		"<a><![CDATA[s3cret":        "ends inside",
 		"<a b=s3cret/>":             "in quotes",
-		"<a>&s3cret;</a>":           "five entities",
-		"<a>&#xD800;</a>":           "five entities",
+		"<a>&s3cret;</a>":           "not a standard one",
+		"<a>&#xD800;</a>":           "not a standard one",
 		"<a>1 < 2</a>":              "no name",
 		"<a>\x00</a>":               "NUL",
 		strings.Repeat("<a>", 1001): "nested more than 1000",
@@ -90,15 +97,14 @@ func standardText(document string) (text string, err error) {
 func FuzzParse(f *testing.F) {
 	f.Add(envelope)
 	f.Add(`<a b="1">x&#65;<c/><![CDATA[]]>y<!--z--></a>`)
-	walk := xpath.MustCompile("count(//node()/@* | //node()/preceding-sibling::node()/..)")
 	f.Fuzz(func(t *testing.T, text string) {
 		doc, err := xmldoc.Parse(text)
 		if err != nil {
 			return
 		}
-		assert.GreaterOrEqual(t, walk.Evaluate(doc.Navigator()), 0.0)
+		assert.GreaterOrEqual(t, evaluate(t, "count(//node() | //@* | //node()/preceding-sibling::node()/..)", doc), 1.0)
 		if want, err := standardText(text); err == nil && !strings.Contains(text, "<?") {
-			assert.Equal(t, want, doc.Navigator().Value())
+			assert.Equal(t, want, evaluate(t, "/", doc))
 		}
 	})
 }
