@@ -18,6 +18,9 @@ func appendJSON(out []byte, v any, depth int) ([]byte, error) {
 	if depth > rawjson.MaxDepth {
 		return nil, errTooDeep
 	}
+	if len(out) > maxTextSize {
+		return nil, errTooMuchData
+	}
 	switch v := v.(type) {
 	case nil:
 		return append(out, "null"...), nil

@@ -38,7 +38,8 @@ func (c *command) check(ctx context.Context, path string) error {
 		f := d.Check(exec)
 		for _, name := range f.Connections {
 			if _, err := registry.Resolve(ctx, name); err != nil && c.connections != "" {
-				f.Problems = append(f.Problems, task.Problem{Field: "connection", Line: d.Line("connection"), Message: err.Error()})
+				unknown := task.Problem{Field: "connection", Line: d.Line("connection"), Message: err.Error()}
+				f.Problems = append(f.Problems, unknown)
 			}
 		}
 		tasks[i] = checked{

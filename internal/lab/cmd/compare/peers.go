@@ -42,19 +42,21 @@ func newPeers(server *bench.Server) *peers {
 	tuned.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
 	tuned.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(server.CA))
 	dapr := daprhttp.NewHTTP(logger.NewLogger("bench"))
-	must(0, dapr.Init(context.Background(), bindings.Metadata{Base: metadata.Base{Properties: map[string]string{"url": server.URL}}}))
+	settings := metadata.Base{Properties: map[string]string{"url": server.URL}}
+	must(0, dapr.Init(context.Background(), bindings.Metadata{Base: settings}))
 
-	host := connection.Value(server.URL)
+	host, tlsHost := connection.Value(server.URL), connection.Value(server.TLSURL)
+	newResty := func() *resty.Client { return resty.NewWithClient(&http.Client{Transport: tuned.Clone()}) }
 	return &peers{
 		server: server,
 		exec: must(task.NewExecutor(task.Options{Connections: must(connection.NewRegistry(
-			connection.Connection{Name: "tls", Host: connection.Value(server.TLSURL), TLS: connection.TLS{CA: connection.Value(server.CA)}},
+			connection.Connection{Name: "tls", Host: tlsHost, TLS: connection.TLS{CA: connection.Value(server.CA)}},
 			connection.Connection{Name: "plain", Host: host},
 			connection.Connection{Name: "oauth2", Host: host, Auth: connection.OAuth2(host+"/token", "id", "secret")},
 		))})),
 		bare:      &http.Client{Transport: tuned.Clone()},
-		resty:     resty.NewWithClient(&http.Client{Transport: tuned.Clone()}),
-		restyFast: resty.NewWithClient(&http.Client{Transport: tuned.Clone()}).SetJSONMarshaler(goccy.Marshal).SetJSONUnmarshaler(goccy.Unmarshal),
+		resty:     newResty(),
+		restyFast: newResty().SetJSONMarshaler(goccy.Marshal).SetJSONUnmarshaler(goccy.Unmarshal),
 		dapr:      dapr,
 	}
 }
@@ -105,8 +107,27 @@ func check(err error, right bool) error {
 	return err
 }
 
+// netHTTP is the floor: it does not look at the reply.
 func (p *peers) netHTTP(c call) client {
-	return named("net/http, reply discarded", func() error {
+	return p.byHand("net/http, reply discarded", c, func(body io.Reader) error {
+		_, err := io.Copy(io.Discard, body)
+		return err
+	})
+}
+
+func (p *peers) netHTTPFields(c call) client {
+	return p.byHand("net/http into a struct", c, func(body io.Reader) error {
+		var f fields
+		data, err := io.ReadAll(body)
+		if err == nil {
+			err = json.Unmarshal(data, &f)
+		}
+		return check(err, f.OK && f.Customer.Name == "Ann")
+	})
+}
+
+func (p *peers) byHand(name string, c call, read func(io.Reader) error) client {
+	return named(name, func() error {
 		body, _ := json.Marshal(c.order)
 		req, err := http.NewRequest(http.MethodPost, c.base+c.path(url.PathEscape(customerID)), bytes.NewReader(body))
 		if err != nil {
@@ -119,8 +140,7 @@ func (p *peers) netHTTP(c call) client {
 			return err
 		}
 		defer resp.Body.Close()
-		_, err = io.Copy(io.Discard, resp.Body)
-		return check(err, resp.StatusCode == http.StatusOK)
+		return check(read(resp.Body), resp.StatusCode == http.StatusOK)
 	})
 }
 
@@ -155,9 +175,10 @@ func (p *peers) restyValid(c call) client {
 func (p *peers) daprValid(c call) client {
 	return named("Dapr + json.Valid", func() error {
 		body, _ := json.Marshal(c.order)
-		resp, err := p.dapr.Invoke(context.Background(), &bindings.InvokeRequest{Operation: "post", Data: body, Metadata: map[string]string{
-			"path": c.path(url.PathEscape(customerID)), "X-Trace": traceID,
-		}})
+		resp, err := p.dapr.Invoke(context.Background(), &bindings.InvokeRequest{
+			Operation: "post", Data: body,
+			Metadata: map[string]string{"path": c.path(url.PathEscape(customerID)), "X-Trace": traceID},
+		})
 		return check(err, err == nil && json.Valid(resp.Data))
 	})
 }

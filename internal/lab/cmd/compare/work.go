@@ -70,6 +70,7 @@ func (p *peers) replies() (works []*work) {
 		w.clients[2].atLeast = from(size, fieldGoals)
 		if size == small {
 			w.clients[1].atLeast = 1 / 1.15
+			w.clients = append(w.clients, p.netHTTPFields(c))
 		}
 		w.clients = append(w.clients, restyFields("resty with goccy/go-json", p.restyFast, c))
 		works = append(works, w)
