@@ -18,7 +18,8 @@ import (
 func (h *Hub) Open(ctx context.Context, wait polling.Wait) (polling.Ticket, error) {
 	fresh, err := h.newRecord(wait)
 	if err != nil {
-		return polling.Ticket{}, &task.Error{Kind: task.ErrRender, Field: "callback", Message: "callback: Wait." + err.Error()}
+		message := "callback: Wait." + err.Error()
+		return polling.Ticket{}, &task.Error{Kind: task.ErrRender, Field: "callback", Message: message}
 	}
 	h.purgeNowAndThen(ctx)
 	r := fresh

@@ -131,7 +131,8 @@ func (m *machine) afterPoll(isLast bool) {
 		m.giveUp(&err)
 	case m.poll.MaxPolls > 0 && s.Polls >= m.poll.MaxPolls:
 		m.giveUp(&task.Error{
-			Kind: task.ErrTimeout, Field: "poll.maxPolls", Message: fmt.Sprintf("the job has not ended after %d polls", s.Polls),
+			Kind: task.ErrTimeout, Field: "poll.maxPolls",
+			Message: fmt.Sprintf("the job has not ended after %d polls", s.Polls),
 		})
 	default:
 		m.schedule()

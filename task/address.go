@@ -92,7 +92,8 @@ type typedOrigin struct {
 
 func originTypedIn(template *expr.URL) typedOrigin {
 	prefix, _ := template.Prefix()
-	if parts := strings.SplitN(prefix, "/", 4); len(parts) == 4 && isAbsolute(prefix) && !strings.ContainsAny(parts[2], "?#") {
+	parts := strings.SplitN(prefix, "/", 4)
+	if len(parts) == 4 && isAbsolute(prefix) && !strings.ContainsAny(parts[2], "?#") {
 		length := len(prefix) - len(parts[3]) - len("/")
 		u, _ := url.Parse(prefix[:length]) // checkAddress reports it
 		return typedOrigin{length, u}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -27,20 +28,39 @@ func newCompileCache() compileCache {
 	return compileCache{tasks}
 }
 
-func (c compileCache) get(spec *Spec, functions map[string]expr.Function) (*Compiled, error) {
-	fingerprint := appendFingerprint(make([]byte, 0, 1024), reflect.ValueOf(spec).Elem())
-	if len(fingerprint) > maxCachedTaskSize {
-		return compile(*spec, functions)
+func (c compileCache) get(spec Spec, functions map[string]expr.Function) (*Compiled, error) {
+	key, small := fingerprint(spec)
+	if !small {
+		return compile(spec, functions)
 	}
-	key := string(fingerprint)
 	if task, ok := c.tasks.Get(key); ok {
 		return task, nil
 	}
-	task, err := compile(*spec, functions)
+	task, err := compile(spec, functions)
 	if err == nil {
 		c.tasks.Add(key, task)
 	}
 	return task, err
+}
+
+// fingerprinter is the memory that reflection would otherwise allocate for each call.
+type fingerprinter struct {
+	spec Spec
+	out  []byte
+}
+
+var fingerprinters = sync.Pool{New: func() any { return new(fingerprinter) }}
+
+func fingerprint(spec Spec) (key string, small bool) {
+	f := fingerprinters.Get().(*fingerprinter)
+	f.spec = spec
+	out := appendFingerprint(f.out[:0], reflect.ValueOf(&f.spec).Elem())
+	if len(out) > maxCachedTaskSize {
+		return "", false
+	}
+	defer fingerprinters.Put(f)
+	*f = fingerprinter{out: out}
+	return string(out), true
 }
 
 // appendFingerprint appends bytes that are the same only for equal values. It is several times quicker than JSON, which

@@ -171,5 +171,6 @@ func (p *requestPlan) readsFrom(root string) bool {
 
 // isSteered reports whether the first response can decide the request's origin.
 func (p *requestPlan) isSteered() bool {
-	return p.origin.url == nil && slices.ContainsFunc(p.url.Reads(), func(r *expr.Read) bool { return r.Root() == nameStart })
+	return p.origin.url == nil &&
+		slices.ContainsFunc(p.url.Reads(), func(r *expr.Read) bool { return r.Root() == nameStart })
 }

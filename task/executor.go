@@ -77,7 +77,7 @@ func (e *Executor) Close() { e.pool.Close() }
 // Compile checks a task and prepares it to run. Its error is an [*Error] that lists every problem. The result is
 // cached, so compiling the same task again is cheap.
 func (e *Executor) Compile(spec Spec) (*Compiled, error) {
-	return e.cache.get(&spec, e.options.Functions)
+	return e.cache.get(spec, e.options.Functions)
 }
 
 // Execute runs a task that needs one request, or one for each page. The error is nil if the task completed, was skipped

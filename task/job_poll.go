@@ -21,7 +21,8 @@ func (j *Job) prepare(plan *requestPlan) (*message, *Error) {
 		return nil, err
 	}
 	// With no connection to say where credentials may go, a response cannot send them to another origin.
-	hasCredentials := plan.readsFrom(nameSecret) || slices.ContainsFunc(m.headers, func(h header) bool { return h.secret })
+	hasCredentials := plan.readsFrom(nameSecret) ||
+		slices.ContainsFunc(m.headers, func(h header) bool { return h.secret })
 	if hasCredentials && plan.isSteered() && !r.trusts(m.url, j.memory.Origin) {
 		return nil, r.elsewhere(plan.field+".url", m)
 	}

@@ -43,7 +43,8 @@ func (c *command) check(ctx context.Context, path string) error {
 			}
 		}
 		tasks[i] = checked{
-			d.ID(), append([]string{}, f.Variables...), append([]string{}, f.Connections...), texts(f.Problems), texts(f.Notes),
+			d.ID(), append([]string{}, f.Variables...), append([]string{}, f.Connections...),
+			texts(f.Problems), texts(f.Notes),
 		}
 		if len(f.Problems) > 0 {
 			c.exit = exitInvalid

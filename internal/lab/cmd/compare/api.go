@@ -29,7 +29,8 @@ var shapes = map[string]shape{
 func document(name string, size int) []byte {
 	head, tail := `{"ok":true,"id":9007199254740993,`, `,"state":"OPEN","customer":{"name":"Ann"}}`
 	if name == "xml" {
-		head, tail = `<order><ok>true</ok><id>9007199254740993</id>`, `<state>OPEN</state><customer><name>Ann</name></customer></order>`
+		head = `<order><ok>true</ok><id>9007199254740993</id>`
+		tail = `<state>OPEN</state><customer><name>Ann</name></customer></order>`
 	}
 	s := shapes[name]
 	text := []byte(head + s.open)

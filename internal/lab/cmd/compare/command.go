@@ -34,7 +34,8 @@ func (p *peers) command(directory string) []*work {
 	}
 	c := p.call("rows", small)
 	run := func(size int) client {
-		return invoke("run, reply of "+sizeName(size), "run", "--json", file(p.call("rows", size).spec()), "--vars", file(c.vars()))
+		spec := p.call("rows", size).spec()
+		return invoke("run, reply of "+sizeName(size), "run", "--json", file(spec), "--vars", file(c.vars()))
 	}
 	check := func(count int) client {
 		specs := make([]task.Spec, count)

@@ -63,7 +63,8 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(directory)
-	works := slices.DeleteFunc(allWork(newPeers(server), directory), func(w *work) bool { return !filter.MatchString(w.name) })
+	works := allWork(newPeers(server), directory)
+	works = slices.DeleteFunc(works, func(w *work) bool { return !filter.MatchString(w.name) })
 	if *cpuProfile != "" {
 		file, err := os.Create(*cpuProfile)
 		if err != nil {

@@ -60,7 +60,8 @@ func chart(works []*work) string {
 		if !strings.HasPrefix(w.name, "fields") || strings.Count(w.name, ",") > 1 {
 			continue
 		}
-		fmt.Fprintf(&bars, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n", y+13, strings.TrimPrefix(w.name, "fields, ")+" reply")
+		fmt.Fprintf(&bars, `<text x="12" y="%d" font-weight="bold">%s</text>`+"\n",
+			y+13, strings.TrimPrefix(w.name, "fields, ")+" reply")
 		for i, c := range w.clients {
 			colour, width := "#aab2bd", w.ratio(i)*unit
 			if i == 0 {
