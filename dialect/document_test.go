@@ -74,6 +74,13 @@ func TestAMistypedTaskOfOursHasProblemsWithLines(t *testing.T) {
 	}
 }
 
+func TestAnEmptyIdempotencyKeyIsAProblem(t *testing.T) {
+	definitions, err := dialect.Load([]byte("id: pay\nrequest: {url: 'https://api.test'}\nidempotencyKey: ''"))
+	require.NoError(t, err)
+	_, err = definitions[0].Bind(nil)
+	assert.ErrorContains(t, err, "idempotencyKey (line 3): the key is empty")
+}
+
 func TestOnlyAnotherSystemsFileMayRepeatAKey(t *testing.T) {
 	assert.Equal(t, "c", onlySpec(t, `{"taskReferenceName": "first", `+conductorTask[1:]).ID)
 	assert.Equal(t, "O", onlySpec(t, `{"identifier": "FIRST", `+ociTask[1:]).ID)

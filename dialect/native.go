@@ -45,6 +45,11 @@ func loadNative(root *document.Node) ([]Definition, error) {
 		for _, p := range document.Decode(node, &n.spec) {
 			n.problems = append(n.problems, task.Problem(p))
 		}
+		// In a Spec an empty key is no key, and whoever typed one believes that the request is safe to repeat.
+		if key := node.Get("idempotencyKey"); key != nil && key.Kind == document.String && key.Text == "" {
+			const message = "the key is empty; write a template or auto"
+			n.problems = append(n.problems, task.Problem{Field: "idempotencyKey", Line: key.Line, Message: message})
+		}
 		n.problems = append(n.problems, ids.Claim(n.spec.ID, node.LineOf("id"))...)
 		definitions[i] = n
 	}
