@@ -3,18 +3,19 @@ MODULES := $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path '*/node_
 # The race detector needs a C compiler.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-each = @set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
+each = set -e; for module in $(MODULES); do echo "== $$module"; (cd $$module && $(1)); done
 
 .PHONY: test lint vet bench soak fuzz
 
 test: ## Tests that need a server program skip, and name it, where it is missing.
+	@export HTTPTASK_SKIPPED=$$(mktemp); trap 'sort -u "$$HTTPTASK_SKIPPED"; rm "$$HTTPTASK_SKIPPED"' EXIT; \
 	$(call each,go test $(RACE) -count=1 -p 2 -timeout 30m ./...)
 
 vet:
-	$(call each,go build -o /dev/null ./... && go vet ./...)
+	@$(call each,go build -o /dev/null ./... && go vet ./...)
 
 lint:
-	$(call each,golangci-lint run --config $(CURDIR)/.golangci.yml ./...)
+	@$(call each,golangci-lint run --config $(CURDIR)/.golangci.yml ./...)
 
 bench: ## Rewrites the table and the chart in docs/performance.md.
 	cd internal/lab && go run ./cmd/compare -docs ../../docs

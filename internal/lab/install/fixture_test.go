@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
+
+	"github.com/httptask/httptask/internal/lab/labtest"
 )
 
 const (
@@ -58,6 +60,9 @@ var committed = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 // snapshot commits the working tree's tracked files to a new repository, and gives its path and its version.
 func snapshot(t *testing.T) (repo, version string) {
 	const checkout = "../../.."
+	if exec.Command(labtest.Program(t, "git"), "-C", checkout, "rev-parse").Run() != nil {
+		labtest.Lack(t, "a git clone of the project")
+	}
 	repo = t.TempDir()
 	tracked := shell{t: t, dir: checkout}.run("git", "ls-files", "-z")
 	for name := range strings.SplitSeq(strings.TrimSuffix(tracked, "\x00"), "\x00") {

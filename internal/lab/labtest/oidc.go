@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -27,11 +26,7 @@ func OIDCProvider(tb testing.TB) OIDCServer {
 	node, addr := Program(tb, "node"), FreeAddr(tb)
 	// Node looks for the package upwards from the test's directory.
 	if exec.Command(node, "-e", "require.resolve('oidc-provider/package.json')").Run() != nil {
-		const missing = "this test needs the npm package oidc-provider; run npm ci in internal/lab"
-		if os.Getenv("HTTPTASK_REQUIRE_SERVERS") != "" {
-			tb.Fatal(missing)
-		}
-		tb.Skip(missing)
+		Lack(tb, "the npm package oidc-provider; run npm ci in internal/lab")
 	}
 	s := OIDCServer{"http://" + addr, "p+/=%: s3cret"}
 	Start(tb, exec.Command(node, "--input-type=module", "-e", oidcScript, addr, s.Secret), addr)

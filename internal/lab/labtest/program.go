@@ -14,18 +14,29 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Program gives the path of a program on PATH. Where it is missing the test is skipped, or fails if
-// HTTPTASK_REQUIRE_SERVERS is set.
+// Program gives the path of a program on PATH, or else calls [Lack].
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		if os.Getenv("HTTPTASK_REQUIRE_SERVERS") != "" {
-			tb.Fatalf("this test needs the program %s on PATH", name)
-		}
-		tb.Skipf("this test needs the program %s on PATH", name)
+		Lack(tb, "the program "+name+" on PATH")
 	}
 	return path
+}
+
+// Lack skips a test that needs what the machine does not have, or fails it if HTTPTASK_REQUIRE_SERVERS is set. go test
+// shows no reason for a skip without -v, so that is also added to the file that HTTPTASK_SKIPPED names.
+func Lack(tb testing.TB, what string) {
+	tb.Helper()
+	reason := tb.Name() + " needs " + what
+	if os.Getenv("HTTPTASK_REQUIRE_SERVERS") != "" {
+		tb.Fatal(reason)
+	}
+	if file, err := os.OpenFile(os.Getenv("HTTPTASK_SKIPPED"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		defer file.Close()
+		_, _ = file.WriteString("skipped: " + reason + "\n")
+	}
+	tb.Skip(reason)
 }
 
 // FreeAddr gives a loopback host:port on which nothing listens.
