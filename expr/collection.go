@@ -99,7 +99,7 @@ func sortBy(list, keys, options []any) (_ []any, err error) {
 	}
 	slices.SortFunc(places, func(i, j int) int {
 		order, compareErr := compare(keys[i], keys[j])
-		err = firstError(err, compareErr)
+		err = cmp.Or(err, compareErr)
 		return cmp.Or(order*direction, i-j)
 	})
 	sorted := make([]any, len(list))

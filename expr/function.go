@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -128,7 +129,7 @@ func search(index func(text, part string) int) Function {
 		if at > 0 {
 			at = utf8.RuneCountInString(text[:at])
 		}
-		return at, firstError(textErr, partErr)
+		return at, cmp.Or(textErr, partErr)
 	}
 }
 
@@ -183,16 +184,7 @@ func fromJSON(v any) (any, error) {
 func formatDate(args ...any) (any, error) {
 	t, _, timeErr := parseDate(args[0])
 	layout, layoutErr := want[string](args[1])
-	return t.Format(layout), firstError(timeErr, layoutErr)
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.Format(layout), cmp.Or(timeErr, layoutErr)
 }
 
 // looseNumber is a number as people type it: JSON allows no plus sign, leading zero or bare point.

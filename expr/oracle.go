@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,7 +85,7 @@ func dateAdd(args ...any) (any, error) {
 	if t = t.AddDate(0, 0, days); layout != "" {
 		return t.Format(layout), daysErr
 	}
-	return t, firstError(dateErr, daysErr)
+	return t, cmp.Or(dateErr, daysErr)
 }
 
 // concat joins lists, as in expr-lang, or else text, as in SQL.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -25,7 +26,7 @@ type rewriter struct {
 
 // fail records the first error, and gives a node to go on with.
 func (r *rewriter) fail(err error) ast.Node {
-	r.err = firstError(r.err, err)
+	r.err = cmp.Or(r.err, err)
 	return &ast.NilNode{}
 }
 

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -101,9 +102,9 @@ func (r *rewriter) slice(n *ast.SliceNode, soft bool) ast.Node {
 		to, toErr := toInt(args[2])
 		switch v := args[0].(type) {
 		case []any:
-			return between(v, from, to), firstError(fromErr, toErr)
+			return between(v, from, to), cmp.Or(fromErr, toErr)
 		case string:
-			return string(between([]rune(v), from, to)), firstError(fromErr, toErr)
+			return string(between([]rune(v), from, to)), cmp.Or(fromErr, toErr)
 		case nil:
 			if soft {
 				return nil, nil
