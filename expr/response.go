@@ -30,6 +30,7 @@ type Response struct {
 	text    string // content, once it has been asked for as text
 	kind    contentKind
 	doc     rawjson.Document // valid if kind is contentJSON, or once text has been parsed
+	room    rawjson.Room
 	parsed  bool
 	err     error
 }
@@ -86,7 +87,7 @@ func (r *Response) SetJSON(content []byte, paths *Paths) error {
 	if paths != nil {
 		selection = &paths.selection
 	}
-	doc, err := rawjson.Scan(content, selection)
+	doc, err := r.room.Scan(content, selection)
 	if err == nil {
 		r.content, r.kind, r.doc, r.parsed = content, contentJSON, doc, true
 	}

@@ -24,11 +24,25 @@ type Document struct {
 
 // Scan checks that data is one JSON value (RFC 8259, in UTF-8, at most [MaxDepth] deep) and notes where the selected
 // paths are. An error gives the cause and the byte offset, and never quotes the data.
-func Scan(data []byte, sel *Selection) (Document, error) {
+func Scan(data []byte, sel *Selection) (Document, error) { return (*Room)(nil).Scan(data, sel) }
+
+// Room holds the notes of one Document, if its selection is small. A nil Room holds none.
+type Room [8]note
+
+func (r *Room) take(notes int) []note {
+	if r == nil || notes > len(r) {
+		return make([]note, notes)
+	}
+	*r = Room{}
+	return r[:notes]
+}
+
+// Scan is the function [Scan] without fresh memory. It spoils the Document that it gave before.
+func (r *Room) Scan(data []byte, sel *Selection) (Document, error) {
 	var doc Document
 	s := scanner{data: data}
 	if sel != nil && sel.lastSlot > 0 {
-		doc.root, doc.notes = &sel.root, make([]note, sel.lastSlot+1)
+		doc.root, doc.notes = &sel.root, r.take(sel.lastSlot+1)
 		s.notes = notes{slots: doc.notes, node: doc.root, depth: 1}
 	}
 	doc.start = skipSpace(data, 0)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -100,6 +101,30 @@ func TestScanAndSelectedPathsAllocateOnce(t *testing.T) {
 		doc, _ := rawjson.Scan(data, &sel)
 		doc.Get(steps)
 	}))
+}
+
+func TestARoomServesSelectionsOfAnySizeAndKeepsNothingOfTheLast(t *testing.T) {
+	var (
+		room    rawjson.Room
+		sel     rawjson.Selection
+		members []string
+	)
+	for n := range 30 {
+		name := "field" + strconv.Itoa(n)
+		sel.Add(path(name))
+		members = append(members, `"`+name+`":`+strconv.Itoa(n))
+		doc, err := room.Scan([]byte("{"+strings.Join(members, ",")+"}"), &sel)
+		require.NoError(t, err)
+		for i := range n + 1 {
+			value, _ := doc.Get(path("field" + strconv.Itoa(i)))
+			assert.Equal(t, strconv.Itoa(i), string(value))
+		}
+
+		doc, err = room.Scan([]byte(`{"other": "text"}`), &sel)
+		require.NoError(t, err)
+		_, taken := doc.Get(path(name))
+		assert.Zero(t, taken)
+	}
 }
 
 func TestDecodeKeepsTheDigitsOfNumbers(t *testing.T) {
