@@ -21,8 +21,10 @@ func (t *jsonTemplate) render(s *Scope) ([]byte, error) {
 		if unquote {
 			literal = literal[1:]
 		}
-		if rest, found := strings.CutPrefix(strings.TrimLeft(literal, " \t\r\n"), ","); uncomma && found {
-			literal = rest
+		if uncomma {
+			if rest, found := strings.CutPrefix(strings.TrimLeft(literal, " \t\r\n"), ","); found {
+				literal = rest
+			}
 		}
 		if out = append(out, literal...); p.value == nil {
 			break

@@ -161,8 +161,11 @@ func descend(v any, path []rawjson.Step, from int) (_ any, _ *gap, err error) {
 func descendJSON(doc rawjson.Document, path []rawjson.Step, from int) (any, *gap, error) {
 	text, taken := doc.Get(path[from:])
 	at := from + taken
-	if at == len(path) {
+	switch {
+	case at == len(path) && validJSON(text).isStructure():
 		return validJSON(text), nil, nil
+	case at == len(path):
+		return rawjson.Decode(text), nil, nil
 	}
 	if step := path[at]; step.IsIndex && step.Name != "" && text[0] == '{' {
 		if child, taken := rawjson.Checked(text).Get([]rawjson.Step{{Name: step.Name}}); taken == 1 {

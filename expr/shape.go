@@ -25,8 +25,12 @@ func shape(given any) (any, error) {
 		return fromFloat(v, 64)
 	case json.Number:
 		return fromLiteral(string(v))
+	case map[string]any:
+		if v != nil {
+			return given, nil
+		}
 	case validJSON:
-		if v[0] == '{' || v[0] == '[' {
+		if v.isStructure() {
 			return given, nil
 		}
 		return rawjson.Decode(v), nil
@@ -45,7 +49,7 @@ func shapeByKind(given any) (any, error) {
 		return nil, nil
 	}
 	switch v := given.(type) {
-	case []any, map[string]any, []byte:
+	case []any, []byte:
 		return given, nil
 	case *time.Time, *time.Duration, *[]byte:
 		return shape(r.Elem().Interface())

@@ -108,15 +108,15 @@ func (w *urlWriter) seam(text string) string {
 	return text
 }
 
-func (w *urlWriter) inQuery() bool { return w.isForm || bytes.ContainsAny(w.out, "?#") }
+func (w *urlWriter) inQuery() bool {
+	return w.isForm || bytes.IndexByte(w.out, '?') >= 0 || bytes.IndexByte(w.out, '#') >= 0
+}
 
 // host gives what there is of the host so far, and whether the path has yet to start.
 func (w *urlWriter) host() (host []byte, open bool) {
-	if w.inQuery() {
-		return nil, false
-	}
-	scheme, host, found := bytes.Cut(w.out, []byte("://"))
-	return host, found && bytes.IndexByte(scheme, '/') < 0 && bytes.IndexByte(host, '/') < 0
+	slash := bytes.IndexByte(w.out, '/')
+	host, found := bytes.CutPrefix(w.out[max(slash-1, 0):], []byte("://"))
+	return host, found && bytes.IndexByte(host, '/') < 0 && !w.inQuery()
 }
 
 var (

@@ -21,6 +21,8 @@ import (
 // validJSON is JSON text that is known to be valid. Once shaped, it is an object or a list.
 type validJSON []byte
 
+func (v validJSON) isStructure() bool { return v[0] == '{' || v[0] == '[' }
+
 // Omit is the value of the name omit: it leaves out the field, key, header or variable that it would be.
 type Omit struct{}
 
