@@ -148,12 +148,16 @@ func (r *run) locate(plan *requestPlan, address string) (u *url.URL, _ *Error) {
 
 // at gives the URL of a path and query, as a template has encoded them, at another URL's origin.
 func at(origin *url.URL, target string) *url.URL {
-	rawPath, query, hasQuery := strings.Cut(target, "?")
-	path, _ := url.PathUnescape(rawPath)
-	return &url.URL{
-		Scheme: origin.Scheme, Host: origin.Host, Path: path, RawPath: rawPath,
-		RawQuery: query, ForceQuery: hasQuery && query == "",
+	path, query, hasQuery := strings.Cut(target, "?")
+	u := &url.URL{
+		Scheme: origin.Scheme, Host: origin.Host, Path: path, RawQuery: query, ForceQuery: hasQuery && query == "",
 	}
+	// Without these, net/url writes a path as it is. With a RawPath, it would decode and compare that at each use.
+	if strings.ContainsAny(path, "%!'()*[]") {
+		u.RawPath = path
+		u.Path, _ = url.PathUnescape(path)
+	}
+	return u
 }
 
 // under joins a path, which may have a query, to a connection's own with one slash.

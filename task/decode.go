@@ -21,17 +21,14 @@ func (p *reply) decode(format Format, paths *expr.Paths) {
 		return
 	}
 	contentType := p.Header.Get(contentTypeHeader)
-	kind, charset := media.JSON, ""
-	if contentType != media.JSON.ContentType() { // which is so common as to be worth not parsing
-		kind, charset = media.KindOf(contentType), media.Charset(contentType, p.content)
-	}
+	kind := media.KindOf(contentType)
 	wantsJSON := format == JSON || format == Auto && kind == media.JSON
 	if format == Binary || format == Auto && kind == media.Binary {
 		p.keepAsBytes()
 		return
 	}
 
-	text, err := toUTF8(p.content, charset)
+	text, err := toUTF8(p.content, media.Charset(contentType, p.content))
 	isText := err == nil
 	if isText && (wantsJSON || format == Sniff) {
 		if err = p.SetJSON(text, paths); err == nil || wantsJSON && len(bytes.TrimSpace(text)) == 0 {

@@ -51,6 +51,11 @@ func (l headerList) get(name string) (value string, found bool) {
 	return "", false
 }
 
+func (l headerList) has(name string) bool {
+	_, found := l.get(name)
+	return found
+}
+
 // without gives a copy of the list that lacks the named headers.
 func (l headerList) without(names ...string) headerList {
 	return slices.DeleteFunc(slices.Clone(l), func(h header) bool { return slices.Contains(names, h.name) })
@@ -139,7 +144,7 @@ func checkHeaderValues(values []string) error {
 }
 
 func (r *run) renderHeaders(plan *requestPlan) (headerList, *Error) {
-	list := make(headerList, 0, len(plan.headers)+1)
+	list := headerList(r.first.headers.take()[:0])
 	for i := range plan.headers {
 		h := &plan.headers[i]
 		if h.name == authorizationHeader && r.client.HasAuth() {

@@ -48,23 +48,24 @@ func (p *payload) size() int64 {
 // attach makes the payload req's body.
 func (p *payload) attach(req *http.Request) {
 	if req.ContentLength = p.size(); req.ContentLength != 0 {
-		req.Body, _ = p.open()
-		req.GetBody = p.open
+		data, files := p.data, p.files // middleware may keep req, and by then p is another task's
+		req.Body = openBody(data, files)
+		req.GetBody = func() (io.ReadCloser, error) { return openBody(data, files), nil }
 	}
 }
 
-func (p *payload) open() (io.ReadCloser, error) {
-	if p.files == nil {
+func openBody(data []byte, files []placedFile) io.ReadCloser {
+	if files == nil {
 		// net/http knows this pair of types to be in memory, and sends it in one packet with the headers.
-		return io.NopCloser(bytes.NewReader(p.data)), nil
+		return io.NopCloser(bytes.NewReader(data))
 	}
 	stream, readers, from := &fileStream{}, []io.Reader{}, 0
-	for _, file := range p.files {
-		readers = append(readers, bytes.NewReader(p.data[from:file.at]), &fileReader{file: file.File, stream: stream})
+	for _, file := range files {
+		readers = append(readers, bytes.NewReader(data[from:file.at]), &fileReader{file: file.File, stream: stream})
 		from = file.at
 	}
-	stream.Reader = io.MultiReader(append(readers, bytes.NewReader(p.data[from:]))...)
-	return stream, nil
+	stream.Reader = io.MultiReader(append(readers, bytes.NewReader(data[from:]))...)
+	return stream
 }
 
 // fileStream is a body with files in it. The transport may close it while another goroutine reads.

@@ -24,6 +24,7 @@ import (
 type reply struct {
 	expr.Response
 	request   *message
+	wire      watchedReader
 	content   []byte // as it came, less its Content-Encoding
 	err       *Error // why the body is missing, or is not what it says
 	refusal   string // why it was not followed, if it is a redirect
@@ -55,28 +56,31 @@ func (x *exchange) receive(ctx context.Context, m *message, resp *http.Response)
 		return p
 	}
 
-	wire := &watchedReader{Reader: resp.Body}
-	body, length, err := decompress(wire, resp)
+	p.wire.Reader = resp.Body
+	body, length, err := decompress(&p.wire, resp)
 	if err == nil && x.streams(resp.StatusCode) {
 		p.streamed = true
 		err = x.download(p, body, x.task.spec.MaxResponseSize)
 	} else if err == nil {
 		p.content, err = readAll(body, length, x.limit, x.borrow(p))
 	}
-	switch failed, isOurs := errors.AsType[*Error](err); {
-	case err == nil:
-		return p
-	case isOurs:
-		p.err = failed
-	case errors.Is(err, errOverCap):
-		p.err = x.tooLarge()
-	case wire.err != nil:
-		p.err = x.failure(m, cmp.Or(ctx.Err(), wire.err))
-	default:
-		p.err = failuref(ErrFormat, "", "the response cannot be decompressed as its Content-Encoding says: %v", err)
+	if err != nil {
+		p.content, p.err = nil, x.readFailure(ctx, p, err)
 	}
-	p.content = nil
 	return p
+}
+
+// readFailure words an error that kept a body from being read.
+func (x *exchange) readFailure(ctx context.Context, p *reply, err error) *Error {
+	switch failed, isOurs := errors.AsType[*Error](err); {
+	case isOurs:
+		return failed
+	case errors.Is(err, errOverCap):
+		return x.tooLarge()
+	case p.wire.err != nil:
+		return x.failure(p.request, cmp.Or(ctx.Err(), p.wire.err))
+	}
+	return failuref(ErrFormat, "", "the response cannot be decompressed as its Content-Encoding says: %v", err)
 }
 
 func (r *run) tooLarge() *Error {

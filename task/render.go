@@ -22,7 +22,8 @@ type message struct {
 
 func (r *run) render(plan *requestPlan) (_ *message, err *Error) {
 	r.strip(plan.stripped...)
-	m := &message{method: plan.method}
+	m := r.first.message.take()
+	m.method = plan.method
 	if m.url, err = r.renderURL(plan); err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func renderFailure(field string, err error) *Error {
 // setBody sets the body and, unless it is empty or the task has typed one, its Content-Type.
 func (m *message) setBody(body payload, contentType string) {
 	m.body = body
-	if _, typed := m.headers.get(contentTypeHeader); !typed && body.size() != 0 {
+	if !m.headers.has(contentTypeHeader) && body.size() != 0 {
 		m.headers = m.headers.with(contentTypeHeader, contentType)
 	}
 }

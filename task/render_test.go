@@ -46,6 +46,14 @@ func TestURLsAsTheyArrive(t *testing.T) {
 	}
 }
 
+func TestTypedPunctuationInAPathArrivesAsTyped(t *testing.T) {
+	for _, mark := range "-._~!$&'()*+,=:@;[]" {
+		s, path := newShop(t, ok), "/a"+string(mark)+"b"
+		completed(t, s.run(get(home+path), nil))
+		assert.Equal(t, []string{"GET " + path}, s.Calls())
+	}
+}
+
 func TestABadValueStopsTheTaskBeforeAnythingIsSent(t *testing.T) {
 	for _, tt := range []struct {
 		task, field string
@@ -184,6 +192,18 @@ func TestHeadersAsTheyArrive(t *testing.T) {
 		"X-List": {"a", "b"}, "X-Number": {"1.50"}, "X-Text": {`say "a"`}, "User-Agent": {"engine"},
 		"Accept-Encoding": {"gzip"},
 	}, s.Last().Header)
+}
+
+func TestManyHeadersAllArrive(t *testing.T) {
+	s, spec := newShop(t, ok), get(home)
+	spec.Request.Headers = task.Headers{}
+	for letter := 'A'; letter <= 'Z'; letter++ {
+		spec.Request.Headers["X-"+string(letter)] = string(letter)
+	}
+	completed(t, s.run(spec, nil))
+	for name, value := range spec.Request.Headers {
+		assert.Equal(t, value, s.Last().Header.Get(name))
+	}
 }
 
 func TestForbiddenHeadersAreRemovedAndListed(t *testing.T) {

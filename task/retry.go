@@ -47,8 +47,7 @@ func (p retryPlan) isSafe(m *message) bool {
 	if p.safe != nil {
 		return *p.safe
 	}
-	_, keyed := m.headers.get(idempotencyKeyHeader)
-	return keyed || slices.Contains(repeatableMethods, m.method)
+	return m.headers.has(idempotencyKeyHeader) || slices.Contains(repeatableMethods, m.method)
 }
 
 // send sends a message until it is answered or must not be tried again.
@@ -157,8 +156,7 @@ func (x *exchange) isRetryable(code int) bool {
 		return true
 	case code == http.StatusConflict:
 		// The server is still working on an earlier attempt with the same key.
-		_, keyed := x.message.headers.get(idempotencyKeyHeader)
-		return x.safe && keyed && x.resent
+		return x.safe && x.resent && x.message.headers.has(idempotencyKeyHeader)
 	}
 	return x.safe && (code == http.StatusInternalServerError || slices.Contains(outageStatuses, code))
 }

@@ -9,6 +9,8 @@ var runs = sync.Pool{New: func() any { return new(run) }}
 // reusable is room for what nearly every run needs once.
 type reusable struct {
 	first struct {
+		message  slot[message]
+		headers  slot[[8]header]
 		exchange slot[exchange]
 		reply    slot[reply]
 	}

@@ -2,9 +2,13 @@ package task_test
 
 import (
 	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/httptask/httptask/task"
 	"github.com/httptask/httptask/task/tasktest"
@@ -28,5 +32,31 @@ func TestALaterResponseNeverOverwritesAnEarlierResult(t *testing.T) {
 			s.run(task.Spec{ID: "t", Request: task.Request{URL: home}, Result: extract}, nil)
 		}
 		assert.Equal(t, c.want, first.Variables["v"], name)
+	}
+}
+
+func TestALaterTaskNeverOverwritesARequestThatMiddlewareKept(t *testing.T) {
+	var kept []*http.Request
+	s := newShop(t, ok)
+	s.options.Middleware = func(next http.RoundTripper) http.RoundTripper {
+		return transportFunc(func(req *http.Request) (*http.Response, error) {
+			kept = append(kept, req)
+			return next.RoundTrip(req)
+		})
+	}
+	spec := send("POST", home+"/${n}", "${n}")
+	spec.Request.Headers = task.Headers{"X-N": "${n}"}
+	for n := range 10 {
+		completed(t, s.run(spec, vars{"n": n}))
+	}
+
+	require.Len(t, kept, 10)
+	for n, req := range kept {
+		again, err := req.GetBody()
+		require.NoError(t, err)
+		body, err := io.ReadAll(again)
+		require.NoError(t, err)
+		want := strconv.Itoa(n)
+		assert.Equal(t, []string{"/" + want, want, want}, []string{req.URL.Path, req.Header.Get("X-N"), string(body)})
 	}
 }

@@ -102,10 +102,10 @@ var (
 func (x *exchange) roundTrip(ctx context.Context, m *message) (_ *http.Response, grant client.Grant, err error) {
 	trip := client.NewTrip(ctx, cmp.Or(x.task.spec.ConnectTimeout, defaultConnectTimeout))
 	req := m.request(trip)
-	if req.Header["User-Agent"] == nil {
+	if !m.headers.has("User-Agent") {
 		req.Header["User-Agent"] = userAgent
 	}
-	if req.Header["Accept-Encoding"] == nil && req.Header["Range"] == nil && m.method != http.MethodHead {
+	if !m.headers.has("Accept-Encoding") && !m.headers.has("Range") && m.method != http.MethodHead {
 		req.Header["Accept-Encoding"] = acceptGzip
 	}
 	m.body.attach(req)
@@ -141,9 +141,9 @@ func (m *message) request(ctx context.Context) *http.Request {
 		Method: m.method, URL: m.url, Host: m.url.Host, Header: make(http.Header, len(m.headers)+3),
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
-	for _, h := range m.headers {
-		if earlier := req.Header[h.name]; earlier != nil {
-			h.values = append(earlier, h.values...)
+	for i, h := range m.headers {
+		if m.headers[:i].has(h.name) {
+			h.values = append(req.Header[h.name], h.values...)
 		}
 		req.Header[h.name] = h.values
 	}

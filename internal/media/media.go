@@ -36,8 +36,19 @@ var contentTypes = [...]string{
 // ContentType gives the usual Content-Type of the kind.
 func (k Kind) ContentType() string { return contentTypes[k] }
 
+// usual knows the two types that are so common as to be worth not parsing. Neither declares a charset.
+func usual(contentType string) (_ Kind, ok bool) {
+	if contentType == "application/json" {
+		return JSON, true
+	}
+	return Text, contentType == ""
+}
+
 // KindOf gives the kind of a Content-Type. Malformed parameters do not matter.
 func KindOf(contentType string) Kind {
+	if kind, ok := usual(contentType); ok {
+		return kind
+	}
 	name, _, _ := strings.Cut(contentType, ";")
 	name, _, _ = strings.Cut(name, ",")
 	name = strings.ToLower(strings.TrimSpace(name))
@@ -62,6 +73,9 @@ var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*?\sencoding\s*=\s*["']([
 
 // Charset gives the name of the charset that a Content-Type declares, or else the XML declaration of its body, or "".
 func Charset(contentType string, body []byte) string {
+	if _, ok := usual(contentType); ok {
+		return ""
+	}
 	for param := range strings.SplitSeq(contentType, ";") {
 		if name, value, _ := strings.Cut(param, "="); strings.EqualFold(strings.TrimSpace(name), "charset") {
 			return strings.Trim(value, "\"' \t")
