@@ -111,7 +111,10 @@ func (c *Client) Secret(name string) (string, bool) {
 func (c *Client) SecretNames() []string { return slices.Sorted(maps.Keys(c.conn.Secrets)) }
 
 // Admit waits for the connection's rate and concurrency limits. Call release when the response has been read.
-func (c *Client) Admit(ctx context.Context) (release func(), err error) { return c.gate.Admit(ctx) }
+func (c *Client) Admit(ctx context.Context) (release func(), err error) {
+	c.transport.pool.rush.Join()
+	return c.gate.Admit(ctx)
+}
 
 // RoundTrip sends one request through the middleware and the guard. It follows no redirect.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {

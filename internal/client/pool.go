@@ -43,6 +43,7 @@ type Pool struct {
 	entries sync.Map // name to *entry
 	crew    *crew
 	sockets sockets
+	rush    pace.Rush
 	closed  atomic.Bool
 }
 

@@ -1,4 +1,5 @@
-// Package pace holds requests back to a rate and to a number at once.
+// Package pace decides when a request may start: it holds requests back to a rate and to a number at once, and
+// bunches those of a rush.
 package pace
 
 import (
