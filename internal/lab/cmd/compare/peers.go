@@ -23,16 +23,18 @@ import (
 
 	"github.com/httptask/httptask/connection"
 	"github.com/httptask/httptask/internal/lab/bench"
+	"github.com/httptask/httptask/internal/pace"
 	"github.com/httptask/httptask/task"
 )
 
 // peers holds every client, each with a pool that is large enough, and with no timeout, retries or logging to pay for.
 type peers struct {
-	server           *bench.Server
-	exec             *task.Executor
-	bare             *http.Client
-	resty, restyFast *resty.Client
-	dapr             bindings.OutputBinding
+	server            *bench.Server
+	exec              *task.Executor
+	bare, bareRushing *http.Client
+	resty, restyFast  *resty.Client
+	restyRushing      *resty.Client
+	dapr              bindings.OutputBinding
 }
 
 func newPeers(server *bench.Server) *peers {
@@ -54,11 +56,24 @@ func newPeers(server *bench.Server) *peers {
 			connection.Connection{Name: "plain", Host: host},
 			connection.Connection{Name: "oauth2", Host: host, Auth: connection.OAuth2(host+"/token", "id", "secret")},
 		))})),
-		bare:      &http.Client{Transport: tuned.Clone()},
-		resty:     newResty(),
-		restyFast: newResty().SetJSONMarshaler(goccy.Marshal).SetJSONUnmarshaler(goccy.Unmarshal),
-		dapr:      dapr,
+		bare:         &http.Client{Transport: tuned.Clone()},
+		bareRushing:  &http.Client{Transport: &rushing{next: tuned.Clone()}},
+		resty:        newResty(),
+		restyRushing: resty.NewWithClient(&http.Client{Transport: &rushing{next: tuned.Clone()}}),
+		restyFast:    newResty().SetJSONMarshaler(goccy.Marshal).SetJSONUnmarshaler(goccy.Unmarshal),
+		dapr:         dapr,
 	}
+}
+
+// rushing lends a peer the way in which httptask bunches requests, to show how much of a lead comes from that.
+type rushing struct {
+	rush pace.Rush
+	next http.RoundTripper
+}
+
+func (r *rushing) RoundTrip(req *http.Request) (*http.Response, error) {
+	r.rush.Join()
+	return r.next.RoundTrip(req)
 }
 
 // call is the request that every client makes: a POST with a value in its path, one in a header, and three in its body.
@@ -108,15 +123,15 @@ func check(err error, right bool) error {
 }
 
 // netHTTP is the floor: it does not look at the reply.
-func (p *peers) netHTTP(c call) client {
-	return p.byHand("net/http, reply discarded", c, func(body io.Reader) error {
+func netHTTP(name string, bare *http.Client, c call) client {
+	return byHand(name, bare, c, func(body io.Reader) error {
 		_, err := io.Copy(io.Discard, body)
 		return err
 	})
 }
 
 func (p *peers) netHTTPFields(c call) client {
-	return p.byHand("net/http into a struct", c, func(body io.Reader) error {
+	return byHand("net/http into a struct", p.bare, c, func(body io.Reader) error {
 		var f fields
 		data, err := io.ReadAll(body)
 		if err == nil {
@@ -126,7 +141,7 @@ func (p *peers) netHTTPFields(c call) client {
 	})
 }
 
-func (p *peers) byHand(name string, c call, read func(io.Reader) error) client {
+func byHand(name string, bare *http.Client, c call, read func(io.Reader) error) client {
 	return named(name, func() error {
 		body, _ := json.Marshal(c.order)
 		req, err := http.NewRequest(http.MethodPost, c.base+c.path(url.PathEscape(customerID)), bytes.NewReader(body))
@@ -135,7 +150,7 @@ func (p *peers) byHand(name string, c call, read func(io.Reader) error) client {
 		}
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("X-Trace", traceID)
-		resp, err := p.bare.Do(req)
+		resp, err := bare.Do(req)
 		if err != nil {
 			return err
 		}

@@ -54,7 +54,9 @@ func allWork(p *peers, directory string) []*work {
 
 func (p *peers) fields(name string, c call, spec task.Spec) *work {
 	w := &work{name: name, clients: []client{
-		p.ours(self, spec, c.vars(), hasFields), p.netHTTP(c), restyFields("resty", p.resty, c),
+		p.ours(self, spec, c.vars(), hasFields),
+		netHTTP("net/http, reply discarded", p.bare, c),
+		restyFields("resty", p.resty, c),
 	}}
 	if c.size >= 10*mb {
 		w.callers = 4
@@ -70,7 +72,10 @@ func (p *peers) replies() (works []*work) {
 		w.clients[2].atLeast = from(size, fieldGoals)
 		if size == small {
 			w.clients[1].atLeast = 1 / 1.15
-			w.clients = append(w.clients, p.netHTTPFields(c))
+			w.clients = append(w.clients, p.netHTTPFields(c), netHTTP("net/http, discarded, bunched", p.bareRushing, c))
+		}
+		if size <= 100*kb {
+			w.clients = append(w.clients, restyFields("resty, bunched", p.restyRushing, c))
 		}
 		w.clients = append(w.clients, restyFields("resty with goccy/go-json", p.restyFast, c))
 		works = append(works, w)
