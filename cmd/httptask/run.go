@@ -149,6 +149,11 @@ func (c *command) step(ctx context.Context, w work, _ *progress) (step polling.S
 		return step, err
 	}
 	defer next.discard()
+	unlock, err := lockState(c.state)
+	if err != nil {
+		return step, err
+	}
+	defer unlock()
 	poller := polling.New(w.exec, polling.Options{})
 	saved, err := document.ReadFile(c.state)
 	switch {
@@ -185,6 +190,11 @@ func (c *command) cancel(ctx context.Context, path string) error {
 		return err
 	}
 	defer w.exec.Close()
+	unlock, err := lockState(c.state)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	saved, err := document.ReadFile(c.state)
 	if err != nil {
 		return err

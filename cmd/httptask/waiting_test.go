@@ -92,6 +92,28 @@ func TestAnEmptyStateFileStartsNoSecondJob(t *testing.T) {
 	assert.Empty(t, d.api.Calls())
 }
 
+func TestACommandThatOverlapsAnotherStartsNoSecondJob(t *testing.T) {
+	overlapping := make(chan printed, 2)
+	var d desk
+	d = newDesk(t, tasktest.Func(func(tasktest.Request) tasktest.Reply {
+		if len(d.api.Calls()) == 1 {
+			overlapping <- d.call(runStep)
+			overlapping <- d.call(cancelStep)
+		}
+		return tasktest.Status(202).Header("Location", "jobs/7")
+	}))
+	d.write("c.yaml", connections)
+	d.write("t.yaml", export)
+	d.write("s.json.lock", "") // as a command that was killed leaves it
+
+	assert.Equal(t, 4, d.call(runStep).exit)
+
+	refused := printed{2, "", "invalid: s.json is in use by another command; run this again when that has ended\n"}
+	assert.Equal(t, []printed{refused, refused}, []printed{<-overlapping, <-overlapping})
+	assert.Equal(t, []string{"POST /v1/jobs"}, d.api.Calls())
+	assert.Equal(t, []string{"c.yaml", "s.json", "t.yaml"}, d.files())
+}
+
 func TestCancelKeepsTheStateFileUntilTheJobIsCancelled(t *testing.T) {
 	d := newJobDesk(t, tasktest.Status(500), tasktest.Status(500), tasktest.Status(204))
 	d.call(runStep)
