@@ -3,6 +3,8 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,7 +44,17 @@ type span struct{ start, end int }
 
 // spellings gives the forms of a secret that undoing escapes does not lead back to.
 func spellings(secret string) []string {
+	// What is put in base64 is often a URL or JSON, in which the secret was escaped first.
+	quoted, _ := json.Marshal(secret)
 	all := []string{secret, strings.ReplaceAll(secret, " ", "+")}
+	for _, form := range slices.Compact([]string{url.QueryEscape(secret), secret, string(quoted[1 : len(quoted)-1])}) {
+		all = appendBase64(all, form)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func appendBase64(all []string, secret string) []string {
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		whole := encoding.EncodeToString([]byte(secret))
 		all = append(all, whole, strings.TrimRight(whole, "="))
@@ -55,8 +67,7 @@ func spellings(secret string) []string {
 			all = append(all, digits[(offset*8+5)/6:(offset+len(secret))*8/6])
 		}
 	}
-	slices.Sort(all)
-	return slices.Compact(all)
+	return all
 }
 
 // find appends the places in the original text at which this reading has needle.

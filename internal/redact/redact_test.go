@@ -64,6 +64,8 @@ var encoders = map[string]func(string) string{
 	},
 	"base64":          func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) },
 	"base64url":       func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
+	"a URL in base64": func(s string) string { return base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(s))) },
+	"JSON in base64":  func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(jsonEscape(s))) },
 	"base64 in a URL": func(s string) string { return url.QueryEscape(base64.StdEncoding.EncodeToString([]byte(s))) },
 }
 
