@@ -13,8 +13,8 @@ const rushGap = time.Millisecond
 // concurrent use.
 //
 // Go's scheduler runs the goroutine that was woken last. So one task reads its reply, stores it, and renders and writes
-// the next request before another gets a turn, and all that code does not fit the CPU's caches. If each steps aside
-// once, the others run the same code while it is warm, which saves a sixth of a small task's CPU.
+// the next request before another gets a turn, by when that code has gone cold. If each steps aside once, the others
+// run the same code straight after it, which saves a sixth of a small task's CPU.
 //
 // Outside a rush there is nobody to share with, and stepping aside would only mean a wait behind the engine's own work.
 type Rush struct {
