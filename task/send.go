@@ -141,9 +141,9 @@ func (m *message) request(ctx context.Context) *http.Request {
 		Method: m.method, URL: m.url, Host: m.url.Host, Header: make(http.Header, len(m.headers)+3),
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
-	for i, h := range m.headers {
-		if m.headers[:i].has(h.name) {
-			h.values = append(req.Header[h.name], h.values...)
+	for _, h := range m.headers {
+		if earlier := req.Header[h.name]; earlier != nil {
+			h.values = append(earlier, h.values...)
 		}
 		req.Header[h.name] = h.values
 	}
