@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -51,15 +50,8 @@ type transport struct {
 	proxyFor func(*url.URL) (*url.URL, error)
 	wrapped  http.RoundTripper // this transport inside the middleware
 
-	mu     sync.Mutex
-	routes map[route]*way
-	last   atomic.Pointer[way] // most connections have one route, and never need the lock again
-}
-
-// way is a route's sockets.
-type way struct {
-	route route
-	*http.Transport
+	mu     sync.RWMutex
+	routes map[route]*http.Transport
 }
 
 // route is what opening a socket must know about the request. net/http tells its dialler and its certificate check too
@@ -70,7 +62,7 @@ type route struct {
 }
 
 func (p *Pool) newTransport(settings transportSettings, tls tlsSettings) *transport {
-	t := &transport{pool: p, settings: settings, tls: tls, routes: map[route]*way{}}
+	t := &transport{pool: p, settings: settings, tls: tls, routes: map[route]*http.Transport{}}
 	switch {
 	case settings.proxy == "":
 		t.proxyFor = httpproxy.FromEnvironment().ProxyFunc()
@@ -133,21 +125,18 @@ func (t *transport) pick(u *url.URL) (http.RoundTripper, error) {
 		}
 	}
 
-	w := t.last.Load()
-	if w == nil || w.route != r {
-		w = t.wayOf(r, proxy)
-		t.last.Store(w)
+	t.mu.RLock()
+	next := t.routes[r]
+	t.mu.RUnlock()
+	if next != nil {
+		return next, nil
 	}
-	return w.Transport, nil
-}
-
-func (t *transport) wayOf(r route, proxy *url.URL) *way {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.routes[r] == nil {
-		t.routes[r] = &way{r, t.open(r, proxy)}
+		t.routes[r] = t.open(r, proxy)
 	}
-	return t.routes[r]
+	return t.routes[r], nil
 }
 
 func check(guard connection.Guard, host string) error {
@@ -198,8 +187,8 @@ func explainTunnel(_ context.Context, proxy *url.URL, req *http.Request, resp *h
 
 // closeIdle retires the transport. Requests under way finish, and their sockets close by idleTimeout at the latest.
 func (t *transport) closeIdle() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	t.mu.RLock()
+	defer t.mu.RUnlock()
 	for _, next := range t.routes {
 		next.CloseIdleConnections()
 	}

@@ -18,9 +18,7 @@ type Selection struct {
 type node struct {
 	parent  *node
 	slot    int // The root has slot 0.
-	name    string
-	members []*node
-	byName  map[string]*node
+	members map[string]*node
 	items   map[int]*node
 
 	// These two spare the scanner a map look-up for most of the members and items that nobody asked for.
@@ -38,7 +36,7 @@ func (s *Selection) Add(path []Step) {
 		child := n.child(step)
 		if child == nil {
 			s.lastSlot++
-			child = &node{parent: n, slot: s.lastSlot, name: step.Name}
+			child = &node{parent: n, slot: s.lastSlot}
 			n.add(step, child)
 		}
 		n = child
@@ -46,15 +44,15 @@ func (s *Selection) Add(path []Step) {
 }
 
 func (n *node) add(step Step, child *node) {
-	if n.byName == nil {
-		n.byName, n.items = map[string]*node{}, map[int]*node{}
+	if n.members == nil {
+		n.members, n.items = map[string]*node{}, map[int]*node{}
 	}
 	if step.IsIndex {
 		n.items[step.Index] = child
 		n.lastIndex = max(n.lastIndex, step.Index)
 		return
 	}
-	n.members, n.byName[step.Name] = append(n.members, child), child
+	n.members[step.Name] = child
 	n.nameBits |= nameBit([]byte(step.Name))
 }
 
@@ -62,29 +60,14 @@ func (n *node) child(step Step) *node {
 	if step.IsIndex {
 		return n.items[step.Index]
 	}
-	return named(n, step.Name)
+	return n.members[step.Name]
 }
 
 func (n *node) member(name []byte) *node {
 	if n.nameBits&nameBit(name) == 0 {
 		return nil
 	}
-	return named(n, name)
-}
-
-// fewMembers is how many names are quicker to compare than one is to hash.
-const fewMembers = 8
-
-func named[T string | []byte](n *node, name T) *node {
-	if len(n.members) > fewMembers {
-		return n.byName[string(name)]
-	}
-	for _, member := range n.members {
-		if member.name == string(name) {
-			return member
-		}
-	}
-	return nil
+	return n.members[string(name)]
 }
 
 // nameBit is a cheap hash of a name to one bit of 64.
