@@ -142,12 +142,8 @@ func (b *Body) Render(s *Scope, contentType string) (Content, error) {
 	}
 	if b.structure != nil {
 		data, err := b.structure.render(s)
-		switch {
-		case err != nil:
-		case kind == media.Form:
-			data, err = formOf(data)
-		case kind == media.JSONLines:
-			data = linesOf(data)
+		if err == nil {
+			data, err = recode(data, kind)
 		}
 		return Content{Data: data, Type: media.JSON.ContentType()}, err
 	}
@@ -197,12 +193,10 @@ func (b *Body) renderValue(s *Scope, kind media.Kind) (Content, error) {
 		data, err = new(jsonPiece).appendValue(nil, v, m)
 		switch {
 		case err != nil:
-		case kind == media.Form:
-			data, err = formOf(data)
-		case kind == media.JSONLines:
-			data = linesOf(data)
 		case m == verbatim && rawjson.Validate(data) != nil:
 			err = errors.New("the body does not render to valid JSON")
+		default:
+			data, err = recode(data, kind)
 		}
 		kind = media.JSON
 	default:
@@ -211,6 +205,17 @@ func (b *Body) renderValue(s *Scope, kind media.Kind) (Content, error) {
 		data = []byte(b.text.pieces[0].literal + text + b.text.pieces[1].literal)
 	}
 	return Content{Data: data, Type: kind.ContentType()}, b.only.failure(err)
+}
+
+// recode gives JSON as a form or as lines, if that is the kind to send.
+func recode(valid []byte, kind media.Kind) ([]byte, error) {
+	switch kind {
+	case media.Form:
+		return formOf(valid)
+	case media.JSONLines:
+		return linesOf(valid), nil
+	}
+	return valid, nil
 }
 
 // linesOf gives each item of a JSON list, or any other value, on a line of its own.

@@ -38,7 +38,7 @@ func (k Kind) ContentType() string { return contentTypes[k] }
 
 // usual knows the two types that are so common as to be worth not parsing. Neither declares a charset.
 func usual(contentType string) (_ Kind, ok bool) {
-	if contentType == "application/json" {
+	if contentType == contentTypes[JSON] {
 		return JSON, true
 	}
 	return Text, contentType == ""
